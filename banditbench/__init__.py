@@ -1,0 +1,52 @@
+"""A plugin-based benchmark for bandit algorithms in worlds that do not stand still."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from banditbench.api.environment import Environment as Environment
+    from banditbench.api.parameters import Count as Count
+    from banditbench.api.parameters import Floats as Floats
+    from banditbench.api.parameters import Fraction as Fraction
+    from banditbench.api.parameters import NonNegative as NonNegative
+    from banditbench.api.parameters import Positive as Positive
+    from banditbench.api.parameters import Probability as Probability
+    from banditbench.api.parameters import Table as Table
+    from banditbench.api.parameters import Whole as Whole
+    from banditbench.api.policy import Policy as Policy
+    from banditbench.api.problem import Problem as Problem
+    from banditbench.blocks.index import IndexPolicy as IndexPolicy
+    from banditbench.blocks.index import Ties as Ties
+    from banditbench.blocks.index import argmax as argmax
+    from banditbench.blocks.least_squares import LeastSquares as LeastSquares
+    from banditbench.errors import InputError as InputError
+    from banditbench.errors import Unsuitable as Unsuitable
+    from banditbench.registry.hooks import hookimpl as hookimpl
+    from banditbench.results.files import load as load
+    from banditbench.running import run as run
+else:
+    # Each name is imported on first use, so that `banditbench --help` waits for none of them.
+    _HOMES = {
+        "api.environment": "Environment",
+        "api.parameters": "Count Floats Fraction NonNegative Positive Probability Table Whole",
+        "api.policy": "Policy",
+        "api.problem": "Problem",
+        "blocks.index": "IndexPolicy Ties argmax",
+        "blocks.least_squares": "LeastSquares",
+        "errors": "InputError Unsuitable",
+        "registry.hooks": "hookimpl",
+        "results.files": "load",
+        "running": "run",
+    }
+    _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name):
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'banditbench' has no attribute '{name}'")
+        return getattr(import_module(f"banditbench.{_HOME_OF[name]}"), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,1 @@
+"""What a plugin subclasses and what it is given."""

@@ -1,0 +1,59 @@
+"""The class that a world subclasses."""
+
+from typing import ClassVar
+
+from numpy.random import Generator
+
+from banditbench.api.problem import Problem
+
+
+class Environment:
+    """One world in one run.
+
+    `__init__` takes the horizon and then the scenario's parameters, sets `problem`, and raises ValueError
+    for values that make no sense. In each round the engine calls `advance`, then `reward` for the played
+    arm and each queried one, then `regret` and `update`. Only `reward` and `regret` are required.
+
+    Attributes:
+        name: What suites call it.
+        compiled: Whether to run this same class as machine code.
+        metric_names: The result variables that `metrics` fills.
+        problem: What policies are told.
+        last_event: The last round for which the scenario schedules something. A suite whose
+            horizon ends before it is refused.
+    """
+
+    name: ClassVar[str]
+    compiled: ClassVar[bool] = False
+    metric_names: ClassVar[tuple[str, ...]] = ()
+    problem: Problem
+    last_event: int = 0
+
+    def start(self, run: int, rng: Generator) -> None:
+        """Begin a run, drawing its instance if that is random."""
+
+    def advance(self, t: int, rng: Generator) -> None:
+        """Move on to round `t`. Keep the draws independent of play, so that all policies meet the same."""
+
+    def reward(self, arm: int, rng: Generator) -> float:
+        """What `arm` pays in this round. `rng` is fixed by the run, the round and the arm. Change nothing."""
+        raise NotImplementedError("an environment must define reward")
+
+    def regret(self, arm: int, reward: float) -> float:
+        """This round's regret for having played `arm` and earned `reward`."""
+        raise NotImplementedError("an environment must define regret")
+
+    def update(self, arm: int, reward: float) -> None:
+        """Let the play change the world."""
+
+    def best_arm(self) -> int:
+        """The arm without regret in this round. Oracles need it."""
+        return 0
+
+    def changed(self) -> bool:
+        """Whether this round is the first after a change. Alarms are scored against it."""
+        return False
+
+    def metrics(self) -> tuple[float, ...]:
+        """The run's value for each of `metric_names`."""
+        return (0.0,)

@@ -1,0 +1,51 @@
+"""The class that an algorithm subclasses."""
+
+from typing import ClassVar
+
+from numpy.random import Generator
+
+from banditbench.api.problem import Problem
+
+
+class Policy:
+    """One learner in one run. The engine owns the loop, the seeds and the regret.
+
+    `__init__` takes the `Problem` and then the policy's parameters. In each round the engine calls
+    `foresee`, `select`, `query`, `update`, `observe` and `alarm`, in that order. Only `select` is required.
+
+    Attributes:
+        name: What suites, options and tables call it.
+        compiled: Whether to run this same class as machine code.
+    """
+
+    name: ClassVar[str]
+    compiled: ClassVar[bool] = False
+
+    def __init__(self, problem: Problem) -> None:
+        pass
+
+    def select(self, t: int, rng: Generator) -> int:
+        """The arm to play in round `t`. All randomness must come from `rng`."""
+        raise NotImplementedError("a policy must define select")
+
+    def update(self, arm: int, reward: float) -> None:
+        """Learn from the reward of the arm just played."""
+
+    def query(self, t: int, rng: Generator) -> int | None:
+        """An arm to query in this round, or None. It is asked again until it answers None."""
+        return None
+
+    def observe(self, arm: int, reward: float) -> None:
+        """Learn from this round's reward of a queried arm. A failed query shows nothing."""
+
+    def alarm(self) -> bool:
+        """Whether the policy declares, as this round ends, that the world has changed."""
+        return False
+
+    def foresee(self, best_arm: int, changed: bool) -> None:
+        """Be told this round's best arm, and whether a change begins. Defining it makes an oracle."""
+
+
+def overrides(cls: type, base: type, method: str) -> bool:
+    """Whether a plugin class has its own version of one of its base's optional methods."""
+    return getattr(cls, method) is not getattr(base, method)

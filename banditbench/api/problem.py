@@ -1,0 +1,82 @@
+"""What a learner may know."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from banditbench.api.parameters import Floats
+from banditbench.errors import Unsuitable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What an environment declares to every policy. It never holds the true means or coefficients.
+
+    Attributes:
+        arms: The number of arms. They are numbered from 0.
+        horizon: The number of rounds. They are numbered from 1.
+        reward_range: The lowest and the highest reward: exact if `noise` is None, else with a margin.
+        noise: The deviation of Gaussian reward noise. None means that rewards are bounded.
+        order: How many past rewards the next one depends on, where that is declared.
+        intercept_bound: A bound on the size of an autoregression's intercepts.
+        history: The rewards before round 1, oldest first.
+        features: A row per arm that describes it, where arms are vectors.
+        max_queries: How many arms may be queried in one round.
+        query_cost: The price of one query.
+        query_failure: The chance that a query is paid for and shows nothing.
+        hints: Facts that a learner would not really know, such as the number of changes.
+            A policy that reads one is marked in every table.
+    """
+
+    arms: int
+    horizon: int
+    reward_range: tuple[float, float] = (0.0, 1.0)
+    noise: float | None = None
+    order: int | None = None
+    intercept_bound: float | None = None
+    history: tuple[float, ...] = ()
+    features: Floats | None = None
+    max_queries: int = 0
+    query_cost: float = 0.0
+    query_failure: float = 0.0
+    hints: Mapping[str, Any] = field(default_factory=dict)
+
+    def declared(self, name: str, given: Any = None) -> Any:
+        """`given` unless it is None, else the attribute `name`. The pair is skipped if both are None."""
+        value = getattr(self, name) if given is None else given
+        if value is None:
+            raise Unsuitable(f"needs `{name}`, which this environment does not declare")
+        return value
+
+    def require_unit_rewards(self) -> None:
+        """Skip the pair unless every reward lies in [0, 1]."""
+        low, high = self.reward_range
+        if self.noise is not None or low < 0 or high > 1:
+            raise Unsuitable("needs rewards in [0, 1]")
+
+
+class Hints(Mapping[str, Any]):
+    """An environment's hints as one policy sees them: it remembers which were read."""
+
+    def __init__(self, facts: Mapping[str, Any]) -> None:
+        self._facts = facts
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._facts:
+            raise _NoSuchHint(f"needs the hint `{name}`, which this scenario does not give")
+        self.read.add(name)
+        return self._facts[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._facts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+
+class _NoSuchHint(Unsuitable, KeyError):
+    """Skips the pair, and is the KeyError that `hints.get` expects."""

@@ -1,0 +1,1 @@
+"""Parts that policies are built from. All of them compile."""

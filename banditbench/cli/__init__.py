@@ -1,0 +1,53 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import io
+import os
+import sys
+
+import typer
+
+from banditbench import __version__
+from banditbench.cli import catalogue, results, suites
+from banditbench.errors import InputError
+
+app = typer.Typer(
+    help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite run stability",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(suites.app, name="suite")
+app.add_typer(results.app, name="results")
+app.command("list")(catalogue.list_plugins)
+app.command()(catalogue.describe)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"banditbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version.")) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="banditbench")
+    except InputError as error:
+        from banditbench.analysis.wording import printable
+
+        print(f"error: {printable(error)}", file=sys.stderr)
+        sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == 130:  # Ctrl-C: do not wait for a thread that a plugin may never give back
+            print("interrupted", file=sys.stderr, flush=True)
+            os._exit(130)
+        raise

@@ -1,0 +1,69 @@
+"""`banditbench list` and `banditbench describe`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from banditbench.cli.options import Plugins
+from banditbench.errors import spelled
+
+if TYPE_CHECKING:
+    from banditbench.registry.catalogue import Registry
+
+_KINDS = ("policy", "environment")
+
+
+def list_plugins(plugin: Plugins = None) -> None:
+    """List the policies and environments, and where each comes from."""
+    from banditbench.cli.terminal import print_table, say
+    from banditbench.registry.manual import summary_of
+
+    registry = registry_with(plugin)
+    for kind in _KINDS:
+        rows = [[entry.name, entry.origin, summary_of(entry.item)] for entry in registry.entries(kind)]
+        print_table([[kind, "from", ""], *rows], text_columns=3)
+        say()
+    print_broken(registry)
+
+
+def describe(name: Annotated[str, typer.Argument(help="A policy or an environment.")], plugin: Plugins = None) -> None:
+    """Show a policy's or an environment's rule, source, parameters and defaults."""
+    from banditbench.cli.terminal import print_table, say, say_wrapped
+    from banditbench.registry.manual import manual_of
+
+    registry = registry_with(plugin)
+    kinds = {entry.name: kind for kind in reversed(_KINDS) for entry in registry.entries(kind)}
+    with registry.naming_broken_plugins():
+        name = spelled(name.partition("[")[0], kinds, "policy or environment")
+    entry = registry.find(kinds[name], name)
+    manual = manual_of(entry.item)
+    say(f"{entry.name}: {entry.kind} from {entry.origin}, {'compiled' if entry.item.compiled else 'interpreted'}", "bold")
+    for paragraph in (manual.summary, *manual.rule.split("\n\n")):
+        say_wrapped(" ".join(paragraph.split()), indent="")
+        say()
+    if manual.parameters:
+        rows = [[each.name, each.shown_default, each.description] for each in manual.parameters.values()]
+        print_table([["parameter", "default", ""], *rows], text_columns=3)
+        say()
+    for title, text in manual.sections.items():
+        say_wrapped(f"{title}: {text}")
+
+
+def registry_with(plugins: list[str] | None) -> "Registry":
+    from banditbench.errors import InputError
+    from banditbench.registry.catalogue import Registry
+
+    registry = Registry()
+    for plugin in plugins or ():
+        try:
+            registry.add(plugin)
+        except InputError as error:
+            registry.broken[plugin] = str(error).removeprefix(f"{plugin}: ")
+    return registry
+
+
+def print_broken(registry: "Registry") -> None:
+    from banditbench.cli.terminal import say_wrapped
+
+    for line in registry.complaints():
+        say_wrapped(line, "red")

@@ -1,0 +1,42 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def group(purpose: str) -> typer.Typer:
+    return typer.Typer(help=purpose, no_args_is_help=True, rich_markup_mode=None)
+
+
+def count(text: Any) -> int:
+    """A whole number, also when it is typed as 1e4 or 10_000."""
+    try:
+        return int(text)
+    except ValueError:
+        try:
+            if float(text).is_integer():
+                return int(float(text))
+        except ValueError:
+            pass
+    raise typer.BadParameter(f"'{text}' is not a whole number")
+
+
+def whole(name: str, purpose: str) -> Any:
+    return typer.Option(name, parser=count, metavar="N", help=purpose)
+
+
+def repeatable(name: str, metavar: str, purpose: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=f"{purpose} Repeatable.")
+
+
+def output(purpose: str) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=purpose)
+
+
+ResultFile = Annotated[Path, typer.Argument(metavar="FILE", help="A result file.")]
+SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name, or its file.")]
+Plugins = Annotated[list[str] | None, repeatable("--plugin", "FILE.py", "Load an unpackaged plugin.")]
+Scenarios = Annotated[list[str] | None, repeatable("--scenario", "PATTERN", "Only the matching scenarios, such as 'B-*'.")]
+Jobs = Annotated[int | None, whole("--jobs", "The number of workers. Default: all cores.")]

@@ -1,0 +1,1 @@
+"""Plays units of work: a scenario, a policy and a block of runs."""

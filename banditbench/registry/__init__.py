@@ -1,0 +1,1 @@
+"""Finds plugins, and reads what their classes say about themselves."""

@@ -1,0 +1,133 @@
+"""Every policy, environment and suite that the plugins offer, by name."""
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from banditbench.api.environment import Environment
+from banditbench.api.policy import Policy
+from banditbench.errors import InputError, explained, spelled
+from banditbench.registry import hooks
+from banditbench.registry.loose import import_file
+
+_HOOKS = {"policy": "banditbench_policies", "environment": "banditbench_environments", "suite": "banditbench_suites"}
+_BASES = {"policy": Policy, "environment": Environment}
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    name: str
+    item: Any
+    origin: str
+
+
+class Registry:
+    """The installed plugins, and those added to it.
+
+    Attributes:
+        broken: The error of each installed plugin that could not be loaded.
+        versions: The version of each installed plugin.
+        files: The loose files that were added.
+    """
+
+    def __init__(self) -> None:
+        self.broken: dict[str, str] = {}
+        self.versions: dict[str, str] = {}
+        self.files: dict[Path, list[Entry]] = {}
+        self._entries: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
+        for point in entry_points(group=hooks.PROJECT):
+            origin = point.dist.name if point.dist else point.name
+            try:
+                self._admit(_offered_by(point.load(), origin))
+                self.versions[origin] = point.dist.version if point.dist else ""
+            except (Exception, SystemExit) as error:
+                self.broken[origin] = explained(error)
+
+    def add(self, plugin: str | Path | type) -> list[Entry]:
+        """Add a loose file or a class, and return what it offers."""
+        if isinstance(plugin, type):
+            kind = "environment" if issubclass(plugin, Environment) else "policy"
+            entries = [_entry(kind, plugin, plugin.__module__)]
+        elif (path := Path(plugin).expanduser().resolve()) in self.files:
+            return self.files[path]
+        else:
+            try:
+                module = import_file(path)
+                entries = self.files[path] = _offered_by(module, str(plugin))
+            except Exception as error:
+                cause = error if isinstance(error, InputError) else explained(error)
+                raise InputError(f"{plugin}: {cause}") from None
+            if not entries:
+                raise InputError(f"{plugin}: it defines no Policy or Environment subclass with a `name`")
+        self._admit(entries)
+        return [self.find(entry.kind, entry.name) for entry in entries]
+
+    def entries(self, kind: str) -> list[Entry]:
+        return [entry for _, rivals in sorted(self._entries[kind].items()) for entry in rivals]
+
+    def find(self, kind: str, name: str) -> Entry:
+        with self.naming_broken_plugins():
+            rivals = self._entries[kind][spelled(name, self._entries[kind], kind)]
+        if len(rivals) > 1:
+            raise InputError(_clash(rivals))
+        return rivals[0]
+
+    def complaints(self) -> list[str]:
+        clashes = [rivals for names in self._entries.values() for rivals in names.values() if len(rivals) > 1]
+        return [*self._failures(), *map(_clash, clashes)]
+
+    @contextmanager
+    def naming_broken_plugins(self) -> Iterator[None]:
+        """An unknown name may belong to a plugin that did not load."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError("\n".join([str(error), *self._failures()])) from None
+
+    def _failures(self) -> list[str]:
+        return [f"the plugin {origin} is broken: {why}" for origin, why in self.broken.items()]
+
+    def _admit(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            rivals = self._entries[entry.kind][entry.name]
+            if all(rival.item != entry.item for rival in rivals):
+                rivals.append(entry)
+
+
+def _clash(rivals: list[Entry]) -> str:
+    origins = " and ".join(f"{each.origin} ({getattr(each.item, '__name__', each.item)})" for each in rivals)
+    return f"the {rivals[0].kind} name '{rivals[0].name}' is claimed by both {origins}; rename one"
+
+
+def _offered_by(module: Any, origin: str) -> list[Entry]:
+    """What a module's hooks return or, if it has none, the named classes that it defines."""
+    manager = pluggy.PluginManager(hooks.PROJECT)  # one for each plugin, so a fault stays its own
+    manager.add_hookspecs(hooks)
+    manager.register(module)
+    manager.check_pending()
+    if manager.get_hookcallers(module):
+        offers = {kind: getattr(manager.hook, hook)() for kind, hook in _HOOKS.items()}
+        return [_entry(kind, item, origin) for kind, lists in offers.items() for items in lists for item in items]
+    own = [each for each in vars(module).values() if inspect.isclass(each) and each.__module__ == module.__name__]
+    named = [cls for cls in own if "name" in vars(cls)]
+    return [_entry(kind, cls, origin) for cls in named for kind, base in _BASES.items() if issubclass(cls, base)]
+
+
+def _entry(kind: str, item: Any, origin: str) -> Entry:
+    if kind == "suite":
+        return Entry(kind, Path(item).stem, Path(item), origin)
+    if not (inspect.isclass(item) and issubclass(item, _BASES[kind])):
+        raise InputError(f"{item!r} is not a subclass of banditbench.{_BASES[kind].__name__}")
+    name = getattr(item, "name", None)
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w.+-]*", name)):
+        raise InputError(f"the class {item.__name__} needs a `name` of letters, digits and hyphens")
+    return Entry(kind, name, item, origin)

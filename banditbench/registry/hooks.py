@@ -1,0 +1,33 @@
+"""The hooks through which every plugin, built in or not, offers what it has."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from banditbench.api.environment import Environment
+    from banditbench.api.policy import Policy
+
+PROJECT = "banditbench"  # also the entry-point group
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def banditbench_policies() -> "Iterable[type[Policy]]":
+    """Policy classes."""
+    raise NotImplementedError
+
+
+@hookspec
+def banditbench_environments() -> "Iterable[type[Environment]]":
+    """Environment classes."""
+    raise NotImplementedError
+
+
+@hookspec
+def banditbench_suites() -> Iterable[Path]:
+    """Suite files. Each goes by its file's name, less the ending."""
+    raise NotImplementedError

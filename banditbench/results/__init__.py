@@ -1,0 +1,1 @@
+"""The result dataset: building it, saving it, opening it."""

@@ -1,0 +1,142 @@
+"""Turns a suite's sections into scenarios and policy variants: one for each point of their sweeps."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from banditbench.engine.pair import Label, Scenario, Variant
+from banditbench.errors import InputError, located, unknown
+from banditbench.registry.catalogue import Registry
+from banditbench.registry.manual import manual_of
+from banditbench.suite.model import PolicySection, ScenarioSection, Suite, Sweep
+from banditbench.suite.source import Source, read_suite
+from banditbench.suite.spelling import parse, spell, spell_value
+from banditbench.suite.values import checked_parameters, respelled
+
+_LARGEST_SWEEP = 100_000
+_CHECKPOINTS = 200
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Only * and ? are special, since brackets are part of names."""
+    expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+    return any(re.fullmatch(expression, each, re.DOTALL) for each in (name, name.partition("[")[0]))
+
+
+def variants_in(entry: Any, registry: Registry, folder: Path) -> Iterator[tuple[Variant, list[str]]]:
+    """The variants of a policy given as a spelling, a class or a table, each with its scenario patterns."""
+    table = dict(entry) if isinstance(entry, dict) else {"name": entry}
+    if isinstance(table.get("name"), type):
+        table["name"] = registry.add(table["name"])[0].name
+    with located("policies"):
+        section = PolicySection.read(table)
+        name, inline = parse(section.name)
+        found = registry.find("policy", name)
+    with located(f"policy '{found.name}'"):
+        for point in _points(section.sweep):
+            given = _merged(inline, section.parameters, point)
+            parameters = checked_parameters(found.item, given, folder)
+            yield Variant(spell(found.name, parameters), found.item, parameters), section.scenarios
+
+
+def scenarios_in(source: Source, registry: Registry, parents: tuple[str, ...] = ()) -> Iterator[Scenario]:
+    for position, table in enumerate(source.suite.scenarios, 1):
+        name = table.get("name") if isinstance(table, dict) else None
+        with located(f"scenario '{name}'" if name else f"scenario {position}"):
+            if isinstance(table, dict) and isinstance(table.get("environment"), type):
+                table = {**table, "environment": registry.add(table["environment"])[0].name}
+            section = ScenarioSection.read(table)
+            for base in _bases(section, source, registry, parents):
+                for point in _points(section.sweep):
+                    yield _scenario(base, section, point, source)
+
+
+def with_horizon(scenario: Scenario, horizon: int, suite: Suite) -> Scenario:
+    return replace(scenario, horizon=horizon, checkpoints=checkpoints(horizon, suite.checkpoints))
+
+
+def checkpoints(horizon: int, count: int | None) -> tuple[int, ...]:
+    """Evenly spaced rounds, and the last. Round steps let scenarios of several horizons share most of them."""
+    if count:
+        count = min(count, horizon)
+        return tuple(horizon * i // count for i in range(1, count + 1))
+    decade = 10 ** max(0, len(str(horizon // _CHECKPOINTS)) - 1)
+    steps = {decade, 2 * decade, 5 * decade // 2, 5 * decade, 10 * decade}
+    step = min(steps, key=lambda step: abs(math.log(horizon / step / _CHECKPOINTS)))
+    return (*range(step, horizon, step), horizon)
+
+
+def _bases(section: ScenarioSection, source: Source, registry: Registry, parents: tuple[str, ...]) -> list[Scenario]:
+    """What a section starts from: an environment with no parameters, or the scenarios that it is `like`."""
+    if section.like is None:
+        if section.environment is None:
+            for typo in get_close_matches("environment", section.parameters, n=1):
+                raise unknown("key", typo, ["environment"])
+            raise InputError("environment: it is required")
+        found = registry.find("environment", section.environment)
+        return [Scenario(found.name, found.item, {}, 0, 0, (), {})]
+    with located("like"):
+        suite, colon, pattern = section.like.rpartition(":")
+        if not colon or section.environment:
+            raise InputError('write it as "SUITE:PATTERN", and give no environment beside it')
+        if suite in parents:
+            raise InputError(f"'{suite}' borrows from itself")
+        other = read_suite(suite, registry, source.folder)
+        bases = [each for each in scenarios_in(other, registry, (*parents, suite)) if matches(each.name, pattern)]
+        if not bases:
+            raise InputError(f"no scenario of '{suite}' matches '{pattern}'")
+    return bases
+
+
+def _scenario(base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source) -> Scenario:
+    names = [*manual_of(base.cls).parameters, *ScenarioSection.model_fields]
+    point = respelled(point, [*manual_of(base.cls).parameters, "horizon"], "parameter")
+    given = _merged(respelled(section.parameters, names, "key"), point)
+    horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon
+    parameters = checked_parameters(base.cls, {**base.parameters, **given}, source.folder)
+    swept = {name: horizon if name == "horizon" else parameters[name] for name in point}
+    name = (section.name or "{}").replace("{}", base.name)
+    labels = {**base.labels, **section.labels}
+    labels |= {key: as_label(value) for key, value in swept.items() if key != "horizon"}  # always a coordinate
+    _check_text(name, labels)
+    runs = section.runs or source.suite.runs
+    scenario = Scenario(spell(name, swept), base.cls, parameters, 0, runs, (), labels)
+    return with_horizon(scenario, horizon or source.suite.horizon, source.suite)
+
+
+def _check_text(name: str, labels: dict[str, Label]) -> None:
+    for key in labels:
+        if not re.fullmatch(r"\w([^/\x00-\x1f\x7f]{0,60}[^/\s\x00-\x1f\x7f])?", key):
+            raise InputError(f"labels: {key!r} cannot name a coordinate; start with a letter, and leave out '/'")
+    for text in (name, *labels.values()):
+        if re.search(r"[\x00-\x1f\x7f]", str(text)):
+            raise InputError(f"{text!r} holds a control character")
+
+
+def as_label(value: Any) -> Label:
+    return value if isinstance(value, Label) else spell_value(value)
+
+
+def _points(sweep: Sweep) -> list[dict[str, Any]]:
+    if isinstance(sweep, list):
+        return sweep or [{}]
+    for name, values in sweep.items():
+        if not values:
+            raise InputError(f"sweep: {name}: it lists no values")
+    if (size := math.prod(map(len, sweep.values()))) > _LARGEST_SWEEP:
+        raise InputError(f"sweep: it has {size:,} points, and the limit is {_LARGEST_SWEEP:,}")
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def _merged(*tables: dict[str, Any]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for table in tables:
+        if twice := merged.keys() & table.keys():
+            raise InputError(f"{min(twice)}: it is given twice")
+        merged |= table
+    return merged

@@ -1,0 +1,48 @@
+"""How far an autoregression's rewards can go within a horizon."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from banditbench import Floats
+
+_DEVIATIONS = 4
+
+
+def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: int) -> tuple[float, float]:
+    """From the noise-free trajectories of the worst and the best play, with a margin for the noise."""
+    negated = np.ones(coefficients.shape[1])
+    negated[0] = -1
+    lags_only, impulse = coefficients * (negated > 0), np.eye(1, len(context), 1)[0]
+    with np.errstate(all="ignore"):  # an explosive process gives inf or NaN, which the caller refuses
+        high = np.max([x for x, _ in _greedy(coefficients, context, horizon)])
+        low = -np.max([x for x, _ in _greedy(coefficients * negated, -context * negated, horizon)])
+        echoes = sum(rounds * x * x for x, rounds in _greedy(lags_only, impulse, horizon))
+    margin = _DEVIATIONS * noise * math.sqrt(1 + echoes) if noise else 0.0
+    return float(low - margin), float(high + margin)
+
+
+def _greedy(coefficients: Floats, context: Floats, horizon: int) -> Iterator[tuple[float, int]]:
+    """Rewards of the greedy policy without noise, each with the number of rounds that it stands for.
+
+    Strides double as time does and an arm is held through each, so any horizon takes a few hundred steps.
+    """
+    size = len(context)
+    powers: dict[int, list[Floats]] = {}
+    t = 0
+    while t < horizon:
+        means = coefficients @ context
+        arm = int(means.argmax())
+        doublings = min(max(1, t // 8), max(1, horizon - t - 1)).bit_length() - 1
+        yield means[arm], 1 << doublings
+        if size == 1:
+            return
+        if arm not in powers:
+            step = np.eye(size, k=-1)
+            step[0, 0], step[1] = 1, coefficients[arm]
+            powers[arm] = [step]
+        while len(powers[arm]) <= doublings:
+            powers[arm].append(powers[arm][-1] @ powers[arm][-1])
+        context = powers[arm][doublings] @ context
+        t += 1 << doublings

@@ -1,0 +1,105 @@
+"""The EXP3 family."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from banditbench import Count, Policy, Probability, Problem
+
+_HEADROOM = 200.0  # the largest log-weight before all are shifted down
+
+
+def exp3_rate(arms: int, rounds: float) -> float:
+    return min(1.0, math.sqrt(arms * math.log(arms) / ((math.e - 1) * rounds)))
+
+
+class Exp3(Policy):
+    """Draw arms by exponential weights, mixed with uniform exploration.
+
+    Draw from p = (1 - γ)·w/Σw + γ/K, then multiply the played arm's weight by exp(γ·x / (K·p)).
+    Rewards are mapped to [0, 1] by the problem's reward range, and clipped.
+
+    Args:
+        rate: γ. Default: min(1, √(K·ln K / ((e - 1)·T))).
+
+    Source: Auer, Cesa-Bianchi, Freund and Schapire, "The Nonstochastic Multiarmed Bandit Problem", 2002.
+    Applies to: Any environment.
+    Checked against: Charniauski and Zheng's 15 regrets, to 15%.
+    """
+
+    name = "exp3"
+    compiled = True
+
+    def __init__(self, problem: Problem, rate: Probability | None = None) -> None:
+        self.rate = exp3_rate(problem.arms, problem.horizon) if rate is None else rate
+        low, high = problem.reward_range
+        self.low, self.per_unit = low, 1 / (high - low)
+        # The logarithms are kept too, so that a weight which underflows can recover.
+        self.log_weights = np.zeros(problem.arms)
+        self.weights = np.ones(problem.arms)
+        self.total = float(problem.arms)
+
+    def share(self, arm: int) -> float:
+        """The arm's probability times the total weight."""
+        return float((1 - self.rate) * self.weights[arm] + self.rate / len(self.weights) * self.total)
+
+    def select(self, t: int, rng: Generator) -> int:
+        point, below, arm = rng.random() * self.total, 0.0, 0
+        for each in range(len(self.weights) - 1):
+            below += self.share(each)
+            arm += below <= point
+        return arm
+
+    def update(self, arm: int, reward: float) -> None:
+        self.reinforce(arm, self.scaled(reward))
+
+    def scaled(self, reward: float) -> float:
+        return min(1.0, max(0.0, (reward - self.low) * self.per_unit))
+
+    def reinforce(self, arm: int, gain: float) -> None:
+        self.log_weights[arm] += self.rate / len(self.weights) * gain * self.total / self.share(arm)
+        weight = math.exp(self.log_weights[arm])
+        self.total += weight - self.weights[arm]
+        self.weights[arm] = weight
+        if self.log_weights[arm] > _HEADROOM:
+            self.total = 0.0
+            for each in range(len(self.weights)):
+                self.log_weights[each] -= _HEADROOM
+                self.weights[each] = math.exp(self.log_weights[each])
+                self.total += self.weights[each]
+
+
+class BatchedExp3(Exp3):
+    """EXP3 that holds each arm for a batch of rounds, and learns from the batch's average reward.
+
+    Args:
+        batch: Rounds in a batch. Default: ⌊(T / (7·K·ln K))^(1/3)⌋, at least 1.
+        rate: γ. Default: EXP3's, for the number of batches.
+
+    Source: Arora, Dekel and Tewari, "Online Bandit Learning against an Adaptive Adversary", ICML 2012.
+    Applies to: Any environment.
+    Checked against: Charniauski and Zheng's 15 regrets, at their rate of 0.14, to 15%.
+    """
+
+    name = "b-exp3"
+
+    def __init__(self, problem: Problem, batch: Count | None = None, rate: Probability | None = None) -> None:
+        arms = max(2, problem.arms)
+        self.batch = batch or max(1, int(math.cbrt(problem.horizon / (7 * arms * math.log(arms)))))
+        batches = math.ceil(problem.horizon / self.batch)
+        super().__init__(problem, exp3_rate(problem.arms, batches) if rate is None else rate)
+        self.held = self.rounds_held = 0
+        self.gains = 0.0
+
+    def select(self, t: int, rng: Generator) -> int:
+        if self.rounds_held == 0:
+            self.held = Exp3.select(self, t, rng)
+        return self.held
+
+    def update(self, arm: int, reward: float) -> None:
+        self.gains += self.scaled(reward)
+        self.rounds_held += 1
+        if self.rounds_held == self.batch:
+            self.reinforce(arm, self.gains / self.batch)
+            self.gains, self.rounds_held = 0.0, 0

@@ -1,0 +1,64 @@
+"""Policies that learn nothing, to measure others against."""
+
+from numpy.random import Generator
+
+from banditbench import Policy, Problem, Unsuitable, Whole
+
+
+class Oracle(Policy):
+    """Play the arm that the environment knows to be best. Its regret is zero.
+
+    Applies to: Any environment that can name its best arm.
+    Checked against: Zero regret in every built-in environment.
+    """
+
+    name = "oracle"
+    compiled = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.best = 0
+
+    def foresee(self, best_arm: int, changed: bool) -> None:
+        self.best = best_arm
+
+    def select(self, t: int, rng: Generator) -> int:
+        return self.best
+
+
+class Uniform(Policy):
+    """Play a uniformly random arm.
+
+    Applies to: Any environment.
+    Checked against: Its expected regret, by hand.
+    """
+
+    name = "uniform"
+    compiled = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.arms = problem.arms
+
+    def select(self, t: int, rng: Generator) -> int:
+        return int(rng.random() * self.arms)
+
+
+class Fixed(Policy):
+    """Always play one arm.
+
+    Args:
+        arm: The arm, counted from 0.
+
+    Applies to: Any environment that has that arm.
+    Checked against: Its regret across a change point, by hand.
+    """
+
+    name = "fixed"
+    compiled = True
+
+    def __init__(self, problem: Problem, arm: Whole = 0) -> None:
+        if arm >= problem.arms:
+            raise Unsuitable(f"needs an arm {arm}, and the last is {problem.arms - 1}")
+        self.arm = arm
+
+    def select(self, t: int, rng: Generator) -> int:
+        return self.arm

@@ -1,0 +1,110 @@
+"""Windowed mean-shift detection."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from banditbench import Count, IndexPolicy, Positive, Problem, Ties, Unsuitable
+from banditbench_plugins.policies.rota import Rota
+
+
+class Wmd(IndexPolicy):
+    """Play UCB, query all arms in turn, and restart UCB when a window's averages have shifted.
+
+    The index is mean + √(2·ln T / pulls). When a window ends, each arm's average of queried rewards is
+    compared with that of a reference window; a shift above ε raises an alarm. The reference is the first
+    window, and after an alarm the next one, since the last may straddle the change.
+
+    Args:
+        queries: ℓ, the queries in a round; fractions are allowed. "optimal" minimises the paper's bound
+            on the cost per step: √(7·changes·K·ln T / (price·T)) / ε.
+        epsilon: ε. Default: half of the hint `least_change`.
+        window: Rounds in a window. Default: ⌊K/ℓ⌋·⌊ln T / (2ε²)⌋.
+        plays_feed_detector: Also average the played arm's rewards in the windows. Off is our choice.
+        queries_feed_ucb: Also give queried rewards to UCB. Off is our choice.
+        ties: Which of several best arms to play.
+
+    Source: Yu and Mannor, "Piecewise-stationary Bandit Problems with Side Observations", 2009.
+    Applies to: Environments that allow queries.
+    Checked against: Regrets and alarm counts from an independent simulation of 400 runs.
+    """
+
+    name = "wmd"
+    compiled = True
+
+    def __init__(
+        self,
+        problem: Problem,
+        queries: Positive | Literal["optimal"] = 1.0,
+        epsilon: Positive | None = None,
+        window: Count | None = None,
+        plays_feed_detector: bool = False,
+        queries_feed_ucb: bool = False,
+        ties: Ties = "random",
+    ) -> None:
+        super().__init__(problem, ties)
+        if problem.max_queries == 0:
+            raise Unsuitable("needs an environment that allows queries")
+        self.epsilon = epsilon or problem.hints["least_change"] / 2
+        self.queries = _optimal_rate(problem, self.epsilon) if isinstance(queries, str) else queries
+        self.rota = Rota(problem, self.queries)
+        log_horizon = math.log(problem.horizon)
+        samples = max(1, int(min(log_horizon / (2 * self.epsilon) / self.epsilon, problem.horizon)))
+        self.window = window or min(int(problem.arms / self.queries) * samples, problem.horizon)
+        self.exploration = 2 * log_horizon
+        self.plays_feed_detector, self.queries_feed_ucb = plays_feed_detector, queries_feed_ucb
+
+        self.seen, self.seen_sums = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.reference = np.full(problem.arms, math.inf)  # inf: this arm has none yet
+        self.age = self.played = 0
+
+    def index(self, arm: int, t: int) -> float:
+        return float(self.means[arm] + np.sqrt(self.exploration / self.pulls[arm]))
+
+    def query(self, t: int, rng: Generator) -> int | None:
+        return self.rota.next(t)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.played = arm
+        IndexPolicy.update(self, arm, reward)
+        if self.plays_feed_detector:
+            self.note(arm, reward)
+
+    def observe(self, arm: int, reward: float) -> None:
+        # A query of the played arm shows the same draw, which must not count twice.
+        if not (self.plays_feed_detector and arm == self.played):
+            self.note(arm, reward)
+        if self.queries_feed_ucb and arm != self.played:
+            IndexPolicy.update(self, arm, reward)
+
+    def note(self, arm: int, reward: float) -> None:
+        self.seen[arm] += 1
+        self.seen_sums[arm] += reward
+
+    def alarm(self) -> bool:
+        self.age += 1
+        if self.age < self.window:
+            return False
+        shifted = False
+        for arm in range(len(self.seen)):
+            if self.seen[arm] > 0:
+                average = self.seen_sums[arm] / self.seen[arm]
+                if self.reference[arm] == math.inf:
+                    self.reference[arm] = average
+                shifted = shifted or abs(average - self.reference[arm]) > self.epsilon
+            self.seen[arm] = self.seen_sums[arm] = 0.0
+        for arm in range(len(self.seen) if shifted else 0):
+            self.reference[arm] = math.inf
+            self.pulls[arm] = self.sums[arm] = 0.0
+        self.age = self.rota.turn = 0
+        return shifted
+
+
+def _optimal_rate(problem: Problem, epsilon: float) -> float:
+    if problem.query_cost == 0:
+        return problem.max_queries
+    horizon, changes = problem.horizon, problem.hints["changes"]
+    rate = math.sqrt(7 * changes * problem.arms * math.log(horizon) / (problem.query_cost * horizon)) / epsilon
+    return float(min(problem.max_queries, max(rate, 1 / horizon)))

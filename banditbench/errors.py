@@ -56,9 +56,7 @@ def explained(error: BaseException) -> str:
     core = str(Path(__file__).parent / "_")[:-1]
     libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
     frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((core, "<frozen"))
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith((core, "<frozen"))
     ]
     own = [frame for frame in frames if not frame.filename.startswith(libraries)] or frames[:1]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""

@@ -80,7 +80,7 @@ def run(
     dataset = execute(plan, Means(jobs, compiled))
     if output is not None:
         files.save(dataset, Path(output))
-    from banditbench.analysis.notes import fallbacks, failures
+    from banditbench.analysis.notes import failures, fallbacks
 
     for line in (*failures(dataset), *fallbacks(dataset)):
         warnings.warn(line, RuntimeWarning, stacklevel=2)
@@ -97,15 +97,18 @@ def execute(plan: Plan, means: Means, progress: Progress = lambda *_: None) -> "
     gaps = [[range(pair.scenario.runs)] for pair in pairs]
     rounds = [sum(map(len, each)) * pair.scenario.horizon for pair, each in zip(pairs, gaps, strict=True)]
     done, total = 0, sum(rounds)
-    modules = {name for code in plan.code.values() for name in code.modules}
 
-    with Crew(means.workers, modules, plan.environments, in_process=means.jobs == 1) as crew:
+    with Crew(means.workers, plan.modules, plan.environments, in_process=means.jobs == 1) as crew:
         modes = [Mode("interpreted")] * len(pairs)
         if means.compiled:
             modes = Chooser(crew, plan.environments, lambda: progress("compiling", 0, total)).modes(pairs, rounds)
         units = units_of(list(zip(pairs, gaps, modes, strict=True)), crew.size)
         wanted = (unit for unit in units if not assembly.failed_before(unit.pair, unit.runs.start))
-        for unit, outcome in outcomes(wanted, crew, lambda: progress("running", done + crew.rounds_under_way(), total)):
+
+        def tick() -> None:
+            progress("running", done + crew.rounds_under_way(), total)
+
+        for unit, outcome in outcomes(wanted, crew, tick):
             done += unit.rounds
             if isinstance(outcome, Failure):
                 assembly.fail(unit.pair, outcome)

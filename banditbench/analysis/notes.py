@@ -21,7 +21,9 @@ def privileges(dataset: xr.Dataset) -> list[str]:
     """What the marks mean."""
     lines = [f"{ORACLE} an oracle: it sees the truth, and is not ranked"] if dataset["oracle"].any() else []
     told: dict[str, dict[str, None]] = defaultdict(dict)
-    for algorithm, hints in zip(dataset["algorithm"].values, dataset["told"].transpose("policy", ...).values, strict=True):
+    for algorithm, hints in zip(
+        dataset["algorithm"].values, dataset["told"].transpose("policy", ...).values, strict=True
+    ):
         for hint in sorted({each for entry in hints for each in entry.split(", ")} - {""}):
             told[hint][algorithm] = None
     facts = "; ".join(f"{hint} ({', '.join(names)})" for hint, names in told.items())
@@ -29,7 +31,9 @@ def privileges(dataset: xr.Dataset) -> list[str]:
 
 
 def failures(dataset: xr.Dataset) -> list[str]:
-    return [f"failed: {policy} in {where}, {why}" for policy, where, why in _grouped(dataset, dataset["status"] == "failed")]
+    return [
+        f"failed: {policy} in {where}, {why}" for policy, where, why in _grouped(dataset, dataset["status"] == "failed")
+    ]
 
 
 def fallbacks(dataset: xr.Dataset) -> list[str]:

@@ -1,6 +1,6 @@
 """The class that a world subclasses."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from numpy.random import Generator
 
@@ -18,6 +18,7 @@ class Environment:
         name: What suites call it.
         compiled: Whether to run this same class as machine code.
         metric_names: The result variables that `metrics` fills.
+        examples: Small sets of parameters, for `banditbench plugin check` to play.
         problem: What policies are told.
         last_event: The last round for which the scenario schedules something. A suite whose
             horizon ends before it is refused.
@@ -26,6 +27,7 @@ class Environment:
     name: ClassVar[str]
     compiled: ClassVar[bool] = False
     metric_names: ClassVar[tuple[str, ...]] = ()
+    examples: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     problem: Problem
     last_event: int = 0
 

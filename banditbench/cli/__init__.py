@@ -7,11 +7,11 @@ import sys
 import typer
 
 from banditbench import __version__
-from banditbench.cli import catalogue, results, suites
+from banditbench.cli import catalogue, plugins, results, suites
 from banditbench.errors import InputError
 
 app = typer.Typer(
-    help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite run stability",
+    help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite list",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(suites.app, name="suite")
 app.add_typer(results.app, name="results")
+app.add_typer(plugins.app, name="plugin")
 app.command("list")(catalogue.list_plugins)
 app.command()(catalogue.describe)
 
@@ -31,7 +32,9 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
-def _options(version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version.")) -> None:
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
     pass
 
 

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditbench.cli.options import Plugins
-from banditbench.errors import spelled
+from banditbench.errors import InputError
 
 if TYPE_CHECKING:
     from banditbench.registry.catalogue import Registry
-
-_KINDS = ("policy", "environment")
 
 
 def list_plugins(plugin: Plugins = None) -> None:
@@ -19,7 +17,7 @@ def list_plugins(plugin: Plugins = None) -> None:
     from banditbench.registry.manual import summary_of
 
     registry = registry_with(plugin)
-    for kind in _KINDS:
+    for kind in ("policy", "environment"):
         rows = [[entry.name, entry.origin, summary_of(entry.item)] for entry in registry.entries(kind)]
         print_table([[kind, "from", ""], *rows], text_columns=3)
         say()
@@ -31,13 +29,12 @@ def describe(name: Annotated[str, typer.Argument(help="A policy or an environmen
     from banditbench.cli.terminal import print_table, say, say_wrapped
     from banditbench.registry.manual import manual_of
 
-    registry = registry_with(plugin)
-    kinds = {entry.name: kind for kind in reversed(_KINDS) for entry in registry.entries(kind)}
-    with registry.naming_broken_plugins():
-        name = spelled(name.partition("[")[0], kinds, "policy or environment")
-    entry = registry.find(kinds[name], name)
+    entry = registry_with(plugin).find_class(name.partition("[")[0])
     manual = manual_of(entry.item)
-    say(f"{entry.name}: {entry.kind} from {entry.origin}, {'compiled' if entry.item.compiled else 'interpreted'}", "bold")
+    say(
+        f"{entry.name}: {entry.kind} from {entry.origin}, {'compiled' if entry.item.compiled else 'interpreted'}",
+        "bold",
+    )
     for paragraph in (manual.summary, *manual.rule.split("\n\n")):
         say_wrapped(" ".join(paragraph.split()), indent="")
         say()
@@ -50,7 +47,6 @@ def describe(name: Annotated[str, typer.Argument(help="A policy or an environmen
 
 
 def registry_with(plugins: list[str] | None) -> "Registry":
-    from banditbench.errors import InputError
     from banditbench.registry.catalogue import Registry
 
     registry = Registry()

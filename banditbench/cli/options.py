@@ -38,5 +38,7 @@ def output(purpose: str) -> Any:
 ResultFile = Annotated[Path, typer.Argument(metavar="FILE", help="A result file.")]
 SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name, or its file.")]
 Plugins = Annotated[list[str] | None, repeatable("--plugin", "FILE.py", "Load an unpackaged plugin.")]
-Scenarios = Annotated[list[str] | None, repeatable("--scenario", "PATTERN", "Only the matching scenarios, such as 'B-*'.")]
+Scenarios = Annotated[
+    list[str] | None, repeatable("--scenario", "PATTERN", "Only the matching scenarios, such as 'B-*'.")
+]
 Jobs = Annotated[int | None, whole("--jobs", "The number of workers. Default: all cores.")]

@@ -55,12 +55,16 @@ def run(
     runs: Annotated[int | None, whole("--runs", "Replace the suite's number of runs.")] = None,
     horizon: Annotated[int | None, whole("--horizon", "Replace the suite's horizon.")] = None,
     seed: Annotated[int | None, whole("--seed", "Replace the suite's seed.")] = None,
-    add: Annotated[list[str] | None, repeatable("--add", "POLICY", "Run this one too, such as 'ucb1[scale=2]'.")] = None,
+    add: Annotated[
+        list[str] | None, repeatable("--add", "POLICY", "Run this one too, such as 'ucb1[scale=2]'.")
+    ] = None,
     policy: Annotated[list[str] | None, repeatable("--policy", "POLICY", "Run only these.")] = None,
     scenario: Scenarios = None,
     plugin: Plugins = None,
     jobs: Jobs = None,
-    interpret: Annotated[bool, typer.Option("--interpret", help="Compile nothing: slow, with the same results.")] = False,
+    interpret: Annotated[
+        bool, typer.Option("--interpret", help="Compile nothing: slow, with the same results.")
+    ] = False,
 ) -> None:
     """Run a suite, write its results and print the comparison."""
     from banditbench.cli.terminal import progress_bar, say

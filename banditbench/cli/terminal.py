@@ -46,9 +46,13 @@ def print_table(rows: Sequence[Sequence[str]], text_columns: int = 1, starred: b
     table = Table(box=None, padding=(0, 2 if fits(rows) or not starred else 1, 0, 0), pad_edge=False)
     for position, title in enumerate(rows[0]):
         numeric = position >= text_columns
-        table.add_column(Text(printable(title)), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
+        table.add_column(
+            Text(printable(title)), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+        )
     for row in rows[1:]:
-        table.add_row(*(Text(printable(cell), "bold green" if starred and cell.startswith("*") else "") for cell in row))
+        table.add_row(
+            *(Text(printable(cell), "bold green" if starred and cell.startswith("*") else "") for cell in row)
+        )
     with console().capture() as captured:
         console().print(table, width=min(WIDTH, console().width))
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -45,7 +45,7 @@ def generate(program: "Program", pins: tuple[int, ...]) -> MachineCode:
     table = ", ".join(f"i64 {pin}" for pin in pins)
     text = program.text.replace("@pins = weak global i64 0", f"@pins = constant [{len(pins)} x i64] [{table}]")
     text = text.replace("call double @sqrt(", "call double @llvm.sqrt.f64(")  # an instruction, not a call
-    # Inlined reference counting vanishes for the arrays that a layout lends, which have no count.
+    # Everything is inlined, even reference counting: that vanishes for a layout's arrays, which have no count.
     module = llvm.parse_assembly(re.sub(r"\bnoinline\b", "alwaysinline", text))
     for symbol in (*module.functions, *module.global_variables):
         # numba's dynamic globals hold addresses in this process. They stay visible, to be found below.
@@ -53,6 +53,8 @@ def generate(program: "Program", pins: tuple[int, ...]) -> MachineCode:
             symbol.linkage = "linkonce_any"
         elif not symbol.is_declaration and symbol.name != program.entry:
             symbol.linkage = "internal"
+            if symbol.is_function:
+                symbol.add_function_attribute("alwaysinline")
     module.get_function(program.entry).name = "kernel"
     machine = _machine()
     # The first round unrolls the loops of fixed size; the second packs their steps into vectors.

@@ -5,7 +5,7 @@ import inspect
 import itertools
 import warnings
 from dataclasses import dataclass
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -16,13 +16,14 @@ from numba.extending import intrinsic, overload_attribute, overload_method
 
 from banditbench.compiler import Uncompilable, semantics
 from banditbench.compiler.generator import new_generator
+from banditbench.compiler.inheritance import without_super
 from banditbench.compiler.layout import Array, Constant, Group, Number, Object, Shape, Unsupported
 from banditbench.compiler.objects import Instance, Rebuilder
 from banditbench.compiler.primitives import NATIVE, release
 from banditbench.engine import loop
 from banditbench.fingerprint import codes_in, is_library
 
-_OPTIONS = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _PLUGIN_OPTIONS = {**_OPTIONS, "boundscheck": True, "pipeline_class": semantics.Pipeline}
 _serial = itertools.count()
 
@@ -136,18 +137,19 @@ class _Translation:
     def _jitted(self, function: Any) -> Any:
         if function not in self._functions:
             # Registered before its globals are filled in, since they may lead back to it.
-            copy = _bare_copy(function)
+            code, bases = without_super(function, [each.cls for each in self._instances.values()])
+            copy = _bare_copy(function, code)
             self._functions[function] = numba.njit(**_options(function))(copy)
-            self._fill(copy, function)
+            self._fill(copy, function, function.__globals__ | bases)
         return self._functions[function]
 
     def _copy(self, function: Any) -> Any:
         return self._jitted(function).py_func
 
-    def _fill(self, copy: Any, original: Any) -> None:
-        names = {name for code in codes_in(original.__code__) for name in code.co_names}
-        for name in names & original.__globals__.keys():
-            copy.__globals__[name] = self._converted(original.__globals__[name], names, ())
+    def _fill(self, copy: Any, original: Any, scope: dict[str, Any]) -> None:
+        names = {name for code in codes_in(copy.__code__) for name in code.co_names}
+        for name in names & scope.keys():
+            copy.__globals__[name] = self._converted(scope[name], names, ())
         for cell, source in zip(copy.__closure__ or (), original.__closure__ or (), strict=True):
             cell.cell_contents = self._converted(source.cell_contents, names, ())
 
@@ -167,10 +169,10 @@ class _Translation:
         return namespace
 
 
-def _bare_copy(function: Any) -> Any:
+def _bare_copy(function: Any, code: CodeType) -> Any:
     cells = tuple(CellType() for _ in function.__closure__ or ())
     scope = {"__name__": __name__, "__builtins__": function.__builtins__}
-    copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
+    copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, function.__qualname__
     return copy
 

@@ -93,8 +93,8 @@ class Layout:
     def _shape(self, value: Any, shared: bool = False) -> Shape:
         if isinstance(value, bool | np.bool_):
             return Number("bool", self._slot(int(value), pinned=True))
-        if isinstance(value, int | np.int64) and abs(value) < 2**63:
-            return Number("int64", self._slot(int(value), not shared and 0 <= value <= _LARGEST_PIN))
+        if isinstance(value, int | np.int64) and abs(whole := int(value)) < 2**63:
+            return Number("int64", self._slot(whole, not shared and 0 <= whole <= _LARGEST_PIN))
         if isinstance(value, float):
             return Number("float64", self._slot(struct.unpack("q", struct.pack("d", value))[0]))
         if value is None or isinstance(value, str):

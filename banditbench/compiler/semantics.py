@@ -75,9 +75,9 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         result = super().lower_call(result_type, expression)
         if owner is math and result_type == types.float64:
             return self._finite(result, self._loaded(expression.args, types.float64))
-        if function in (int, round, math.floor, math.ceil) and result_type == types.int64:
-            if _width(self.typeof(expression.args[0].name)) == 2:
-                self._require(_integer_fits, self._loaded(expression.args[:1], types.float64))
+        rounds = function in (int, round, math.floor, math.ceil) and result_type == types.int64
+        if rounds and _width(self.typeof(expression.args[0].name)) == 2:
+            self._require(_integer_fits, self._loaded(expression.args[:1], types.float64))
         return result
 
     def lower_print(self, inst: Any) -> None:
@@ -150,8 +150,8 @@ def _plain(error: Exception, function: Any) -> str:
     mentioned = re.findall(rf'File "[^"]*{re.escape(Path(code.co_filename).name)}", line (\d+)', str(error))
     line = int(mentioned[0]) if mentioned else code.co_firstlineno
     text = re.sub(r"\x1b\[\d*m|Failed in nopython mode pipeline.*", "", str(error)).strip()
-    if "super" in code.co_names:
-        reason = "super() compiles only in __init__; call the base class by name: Base.method(self, ...)"
+    if "'super'" in text or "LOAD_SUPER_ATTR" in text:
+        reason = "this use of super() does not compile; name the base class: Base.method(self, ...)"
     elif call := re.search(r"No implementation of function (.*) found for signature:\s*>>> (.*)", text):
         reason = f"numba cannot compile the call {call[2]}"
     elif name := re.search(r"Untyped global name '(\w+)'", text):

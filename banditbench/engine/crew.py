@@ -94,7 +94,9 @@ class Crew:
         except ChildDied as death:
             return Failure(unit.runs[min(pulse[ROW], len(unit.runs) - 1)], int(pulse[ROUND]), str(death))
         except Exception as error:
-            return Failure(unit.runs.start, 0, f"it cannot be sent to a worker process; try --jobs 1. {explained(error)}")
+            return Failure(
+                unit.runs.start, 0, f"it cannot be sent to a worker process; try --jobs 1. {explained(error)}"
+            )
 
     def _replay(self, unit: Unit, raised: Unexplained, pulse: Pulse) -> Block | Failure:
         """Let the interpreter decide: first on the run that raised, then, if that passes, on them all."""

@@ -1,5 +1,6 @@
 """Decides how each pair is played, and compiles what that needs."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
@@ -31,7 +32,9 @@ _TRIAL_WORK = 20_000
 class Chooser:
     """Gives each pair the fastest mode that works: compiled, else bridged, else interpreted."""
 
-    def __init__(self, crew: Crew, environments: Mapping[str, Environment], waiting: Callable[[], None]) -> None:
+    def __init__(
+        self, crew: Crew, environments: Mapping[str, Environment], waiting: Callable[[], None] = lambda: None
+    ) -> None:
         self._crew, self._environments, self._waiting = crew, environments, waiting
         self._cookbook = Cookbook()
         self._verdicts: dict[tuple[str, str], str] = {}
@@ -88,19 +91,21 @@ class Chooser:
         assert mode.recipe and mode.code
         environment = self._environments[pair.scenario.name]
         if mode.kind == "bridged":  # it is the environment that is on trial
-            pair = replace(pair, policy=Variant(_Rotation.name, _Rotation, {}))
+            pair = replace(pair, policy=Variant(Rotation.name, Rotation, {}))
         key = mode.recipe.program, pair.policy.label
         if key not in self._verdicts:
             size = environment.problem.arms * (1 + (environment.problem.order or 0)) ** 2
-            rounds = min(pair.scenario.horizon, _TRIAL_ROUNDS, 10 * _TRIAL_WORK // size, _TRIAL_WORK // environment.problem.arms)
+            rounds = min(
+                pair.scenario.horizon, _TRIAL_ROUNDS, 10 * _TRIAL_WORK // size, _TRIAL_WORK // environment.problem.arms
+            )
             self._verdicts[key] = disagreement(pair, mode, rounds)
         return self._verdicts[key]
 
 
-def disagreement(pair: Pair, mode: Mode, rounds: int) -> str:
-    """How the first rounds of run 0 differ between `mode` and the interpreter, or nothing."""
+def disagreement(pair: Pair, mode: Mode, rounds: int, runs: int = 1) -> str:
+    """How the first rounds of the first runs differ between `mode` and the interpreter, or nothing."""
     pair = replace(pair, scenario=replace(pair.scenario, checkpoints=tuple(range(rounds + 1))))
-    fast, plain = (simulate(Unit(pair, range(1), each), new_pulse()) for each in (mode, Mode("interpreted")))
+    fast, plain = (simulate(Unit(pair, range(runs), each), new_pulse()) for each in (mode, Mode("interpreted")))
     if not isinstance(plain, Block):
         return "" if not isinstance(fast, Block) else f"it fails when interpreted, in {plain}"
     if not isinstance(fast, Block):
@@ -108,13 +113,18 @@ def disagreement(pair: Pair, mode: Mode, rounds: int) -> str:
     for name, expected in plain.arrays.items():
         alike = np.isclose(fast.arrays[name], expected, rtol=1e-9, atol=0, equal_nan=True)
         if not alike.all():
-            where = f"from round {alike[0].argmin()}" if name == "regret" else f"within {rounds} rounds"
+            where = f"from round {alike.all(axis=0).argmin()}" if name == "regret" else f"within {rounds} rounds"
             return f"its compiled and interpreted runs differ {where}"
     return ""
 
 
 def build(recipes: list[Recipe], _: Pulse) -> list[MachineCode]:
-    return kernels.build(recipes)
+    """Runs in a worker process, where pausing the garbage collector saves a sixth of the time."""
+    gc.disable()
+    try:
+        return kernels.build(recipes)
+    finally:
+        gc.enable()
 
 
 def _pinned_where_it_pays(recipes: dict[int, Recipe], rounds: Sequence[int]) -> dict[int, Recipe]:
@@ -130,8 +140,11 @@ def _pinned_where_it_pays(recipes: dict[int, Recipe], rounds: Sequence[int]) -> 
     return {i: recipe if recipe in worthy else recipe.for_any_size() for i, recipe in recipes.items()}
 
 
-class _Rotation(Policy):
-    name = "each arm in turn"
+class Rotation(Policy):
+    """Plays each arm in turn, to put an environment on trial."""
+
+    name = "each-arm-in-turn"
+    compiled = True
 
     def __init__(self, problem: Problem) -> None:
         self.arms = problem.arms

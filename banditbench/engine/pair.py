@@ -1,10 +1,8 @@
 """A scenario and a policy, with everything resolved: all that is needed to play them."""
 
-import inspect
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 from banditbench.api.environment import Environment
@@ -67,9 +65,9 @@ class Pair:
         return self.policy.cls(problem, **truth, **_fresh(self.policy.parameters))
 
 
-@cache
-def _asks_for_environment(cls: type) -> bool:
-    return "environment" in inspect.signature(cls).parameters
+def _asks_for_environment(cls: Any) -> bool:
+    code = getattr(cls.__init__, "__code__", None)
+    return code is not None and "environment" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
 
 def _fresh(parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,11 @@ from banditbench.engine.sheet import ROUND, ROW, STOP, Pulse, Sheet
 from banditbench.engine.streams import new_generator, seek
 from banditbench.errors import explained
 
+USED_GLOBAL_STATE = (
+    "it used the global random state (np.random.* or random.*), so its runs cannot be repeated; "
+    "draw from the `rng` that it is given"
+)
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -165,7 +170,4 @@ def global_random_state_refused() -> Iterator[None]:
             np.random.set_state(numpy_state)
             random.setstate(python_state)
     if drew:
-        raise BadValue(
-            "it used the global random state (np.random.* or random.*), so its runs cannot be repeated; "
-            "draw from the `rng` that it is given"
-        )
+        raise BadValue(USED_GLOBAL_STATE)

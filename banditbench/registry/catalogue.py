@@ -44,7 +44,7 @@ class Registry:
         self.versions: dict[str, str] = {}
         self.files: dict[Path, list[Entry]] = {}
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
-        for point in entry_points(group=hooks.PROJECT):
+        for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.name != "built-in"):
             origin = point.dist.name if point.dist else point.name
             try:
                 self._admit(_offered_by(point.load(), origin))
@@ -72,7 +72,8 @@ class Registry:
         return [self.find(entry.kind, entry.name) for entry in entries]
 
     def entries(self, kind: str) -> list[Entry]:
-        return [entry for _, rivals in sorted(self._entries[kind].items()) for entry in rivals]
+        """In the order in which they were offered, banditbench's own first."""
+        return [entry for rivals in self._entries[kind].values() for entry in rivals]
 
     def find(self, kind: str, name: str) -> Entry:
         with self.naming_broken_plugins():
@@ -80,6 +81,12 @@ class Registry:
         if len(rivals) > 1:
             raise InputError(_clash(rivals))
         return rivals[0]
+
+    def find_class(self, name: str) -> Entry:
+        """The policy or, failing that, the environment of this name."""
+        with self.naming_broken_plugins():
+            name = spelled(name, {*self._entries["policy"], *self._entries["environment"]}, "policy or environment")
+        return self.find("policy" if name in self._entries["policy"] else "environment", name)
 
     def complaints(self) -> list[str]:
         clashes = [rivals for names in self._entries.values() for rivals in names.values() if len(rivals) > 1]

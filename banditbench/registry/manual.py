@@ -47,14 +47,20 @@ class Manual:
     parameters: dict[str, Parameter]
 
 
-@cache
 def manual_of(cls: type) -> Manual:
+    return _manual_of(cls)
+
+
+@cache
+def _manual_of(cls: type) -> Manual:
     text, sections = _split(cls)
     helps: dict[str, str] = {}
     for base in reversed(cls.__mro__):
         entries = re.findall(r"^(\w+): (.*(?:\n +.*)*)", _split(base)[1].get("Args", ""), re.MULTILINE)
         helps |= {name: " ".join(words.split()) for name, words in entries}
-    sections = {title: " ".join(words.split()) for title, words in sections.items() if title not in ("Args", "Attributes")}
+    sections = {
+        title: " ".join(words.split()) for title, words in sections.items() if title not in ("Args", "Attributes")
+    }
     return Manual(summary_of(cls), text.partition("\n\n")[2].strip(), sections, _parameters(cls, helps))
 
 
@@ -63,7 +69,11 @@ def summary_of(cls: type) -> str:
 
 
 def _split(cls: type) -> tuple[str, dict[str, str]]:
-    text, *rest = re.split(r"^(Args|Attributes|Source|Applies to|Checked against):", inspect.cleandoc(cls.__doc__ or ""), flags=re.MULTILINE)
+    text, *rest = re.split(
+        r"^(Args|Attributes|Source|Applies to|Checked against):",
+        inspect.cleandoc(cls.__doc__ or ""),
+        flags=re.MULTILINE,
+    )
     return text.strip(), {title: dedent(body).strip() for title, body in zip(rest[::2], rest[1::2], strict=True)}
 
 

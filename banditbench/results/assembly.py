@@ -111,7 +111,9 @@ class Assembly:
             self._pairs["status"][place], self._pairs["reason"][place] = "failed", str(failure)
             for array in (*self._data.values(), self._pairs["seconds"]):
                 array[place] = np.nan
-        parameters = [to_json(resolved_parameters(plan.environments[each.name], each.parameters)) for each in plan.scenarios]
+        parameters = [
+            to_json(resolved_parameters(plan.environments[each.name], each.parameters)) for each in plan.scenarios
+        ]
         variables: dict[str, tuple[Any, Any]] = {
             **{name: (self._dimensions[name], array) for name, array in self._data.items()},
             **{name: (PER_PAIR, array) for name, array in self._pairs.items()},

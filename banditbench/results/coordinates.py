@@ -34,7 +34,9 @@ def coordinates_of(plan: Plan, metrics: Sequence[str]) -> dict[str, tuple[str, N
         add("scenario", name, [each.labels.get(name) for each in scenarios])
     for name in dict.fromkeys(name for each in policies for name in each.parameters):
         declared = [manual_of(each.cls).parameters.get(name) for each in policies]
-        values = [each.parameters.get(name, known and known.default) for each, known in zip(policies, declared, strict=True)]
+        values = [
+            each.parameters.get(name, known and known.default) for each, known in zip(policies, declared, strict=True)
+        ]
         add("policy", name, [None if value is None else as_label(value) for value in values])
     return {name: (dimension, column(values)) for name, (dimension, values) in columns.items()}
 

@@ -30,7 +30,9 @@ class LabelIndex(xr.Index):
         positions = np.flatnonzero(chosen)
         if not len(positions):
             raise KeyError(f"no {self.dimension} has {labels}")
-        single = len(positions) == 1 and all(np.ndim(each) == 0 and not isinstance(each, slice) for each in labels.values())
+        single = len(positions) == 1 and all(
+            np.ndim(each) == 0 and not isinstance(each, slice) for each in labels.values()
+        )
         return IndexSelResult({self.dimension: positions[0] if single else positions})
 
     def isel(self, indexers: Mapping[Any, Any]) -> Self | None:
@@ -72,6 +74,8 @@ def label_names(dataset: xr.Dataset | xr.DataArray, dimension: str) -> list[str]
 def with_label_indexes(dataset: xr.Dataset) -> xr.Dataset:
     for dimension in ("scenario", "policy"):
         names = label_names(dataset, dimension)
-        index = LabelIndex(pd.DataFrame({name: dataset[name].values for name in names}, dataset[dimension].values), dimension)
+        index = LabelIndex(
+            pd.DataFrame({name: dataset[name].values for name in names}, dataset[dimension].values), dimension
+        )
         dataset = dataset.assign_coords(xr.Coordinates.from_xindex(index))
     return dataset

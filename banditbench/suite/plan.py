@@ -61,9 +61,14 @@ class Plan:
     cells: list[Cell]
     code: dict[type, Fingerprint]
 
+    @property
+    def modules(self) -> set[str]:
+        """The modules that the plugins' code comes from."""
+        return {name for code in self.code.values() for name in code.modules}
 
-def make_plan(suite: SuiteLike, options: Options) -> Plan:
-    registry = Registry()
+
+def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = None) -> Plan:
+    registry = registry or Registry()
     for plugin in options.plugins:
         registry.add(plugin)
     source = read_suite(suite, registry)
@@ -75,10 +80,14 @@ def make_plan(suite: SuiteLike, options: Options) -> Plan:
             registry.add(source.folder / plugin)
         written = _chosen_scenarios(list(scenarios_in(source, registry)), options.scenarios)
         scenarios = [
-            with_horizon(replace(each, runs=changes.get("runs", each.runs)), changes.get("horizon", each.horizon), source.suite)
+            with_horizon(
+                replace(each, runs=changes.get("runs", each.runs)), changes.get("horizon", each.horizon), source.suite
+            )
             for each in written
         ]
-        environments = {each.name: _built(each, stated.horizon) for each, stated in zip(scenarios, written, strict=True)}
+        environments = {
+            each.name: _built(each, stated.horizon) for each, stated in zip(scenarios, written, strict=True)
+        }
     policies = _chosen_policies(source, registry, options)
     resolved = source.suite.model_copy(update=changes)
     cells = []
@@ -90,7 +99,8 @@ def make_plan(suite: SuiteLike, options: Options) -> Plan:
     with located(source.place):
         cells = _without_idle_policies(cells, narrowed=bool(options.scenarios), options=options)
     variants = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
-    code = {cls: Fingerprint(cls) for cls in {each.cls for each in (*scenarios, *variants)}}
+    classes: set[type] = {*(each.cls for each in scenarios), *(each.cls for each in variants)}
+    code = {cls: Fingerprint(cls) for cls in classes}
     return Plan(source.name, source.file, resolved, registry, scenarios, variants, environments, cells, code)
 
 
@@ -138,7 +148,9 @@ def _built(scenario: Scenario, stated_horizon: int) -> Environment:
             raise InputError(explained(error)) from None
         problem = getattr(environment, "problem", None)
         if not isinstance(problem, Problem) or problem.horizon != scenario.horizon:
-            raise InputError(f"{scenario.cls.__name__}.__init__ must set self.problem, with the horizon that it is given")
+            raise InputError(
+                f"{scenario.cls.__name__}.__init__ must set self.problem, with the horizon that it is given"
+            )
         if not 1 <= problem.arms <= MOST_ARMS:
             raise InputError(f"it has {problem.arms:,} arms, and the limits are 1 and {MOST_ARMS:,}")
         if environment.last_event > max(stated_horizon, scenario.horizon):

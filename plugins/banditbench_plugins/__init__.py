@@ -3,7 +3,6 @@
 from importlib.resources import files
 from pathlib import Path
 
-
 from banditbench import Environment, Policy, hookimpl
 from banditbench_plugins.environments.autoregressive import Autoregressive
 from banditbench_plugins.environments.piecewise import Piecewise
@@ -22,7 +21,7 @@ def banditbench_policies() -> list[type[Policy]]:
 
 @hookimpl
 def banditbench_environments() -> list[type[Environment]]:
-    return [Autoregressive, Piecewise]
+    return [Piecewise, Autoregressive]
 
 
 @hookimpl

@@ -36,6 +36,10 @@ class Autoregressive(Environment):
     name = "autoregressive"
     compiled = True
     metric_names = ("optimal_reward",)
+    examples = (
+        {"coefficients": [[1, 0.3, 0.7], [1.5, 0.5, 0.4], [0.5, 0.1, 0.2]]},
+        {"coefficients": [[1]]},
+    )
 
     def __init__(
         self,

@@ -33,6 +33,11 @@ class Piecewise(Environment):
 
     name = "piecewise"
     compiled = True
+    examples = (
+        {"means": [[0.9, 0.5, 0.4, 0.3, 0.1], [0.1, 0.5, 0.4, 0.3, 0.9]], "query_cost": 0.01},
+        {"means": [[0.2, 0.8], [0.9, 0.1]], "rewards": "beta", "query_failure": 0.3},
+        {"means": [[0.2], [0.9]]},
+    )
 
     def __init__(
         self,
@@ -57,10 +62,10 @@ class Piecewise(Environment):
         self.last_event = changes[-1] if changes else len(table)
 
         # A row that repeats the one before it is no change. Nor is one that lasts for no round.
+        jumps = np.abs(np.diff(table, axis=0)).max(axis=1)
         lasting = np.append(np.diff(starts) > 0, True)
         table, starts = table[lasting], starts[lasting]
-        jumps = np.abs(np.diff(table, axis=0)).max(axis=1)
-        kept = np.append(True, jumps > 0)
+        kept = np.append(True, np.diff(table, axis=0).any(axis=1))
         self.means = _shared(table[kept])
         self.best_means = _shared(self.means.max(axis=1))
         self.best_arms = _shared(self.means.argmax(axis=1))

@@ -94,7 +94,7 @@ class BatchedExp3(Exp3):
 
     def select(self, t: int, rng: Generator) -> int:
         if self.rounds_held == 0:
-            self.held = Exp3.select(self, t, rng)
+            self.held = super().select(t, rng)
         return self.held
 
     def update(self, arm: int, reward: float) -> None:

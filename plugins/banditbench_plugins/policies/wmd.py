@@ -47,6 +47,8 @@ class Wmd(IndexPolicy):
         super().__init__(problem, ties)
         if problem.max_queries == 0:
             raise Unsuitable("needs an environment that allows queries")
+        if epsilon is None and "least_change" not in problem.hints:
+            raise Unsuitable("needs `epsilon`, since the scenario has no change to derive it from")
         self.epsilon = epsilon or problem.hints["least_change"] / 2
         self.queries = _optimal_rate(problem, self.epsilon) if isinstance(queries, str) else queries
         self.rota = Rota(problem, self.queries)
@@ -68,7 +70,7 @@ class Wmd(IndexPolicy):
 
     def update(self, arm: int, reward: float) -> None:
         self.played = arm
-        IndexPolicy.update(self, arm, reward)
+        super().update(arm, reward)
         if self.plays_feed_detector:
             self.note(arm, reward)
 
@@ -77,7 +79,7 @@ class Wmd(IndexPolicy):
         if not (self.plays_feed_detector and arm == self.played):
             self.note(arm, reward)
         if self.queries_feed_ucb and arm != self.played:
-            IndexPolicy.update(self, arm, reward)
+            super().update(arm, reward)
 
     def note(self, arm: int, reward: float) -> None:
         self.seen[arm] += 1

@@ -1,0 +1,58 @@
+"""What outside code pays."""
+
+import math
+import time
+
+import numpy as np
+import pytest
+from timing import FIGURES, autoregressive, bernoulli, per_round
+
+from banditbench import Policy
+
+
+class TextbookUcb1(Policy):
+    """Uses none of the building blocks."""
+
+    name = "textbook-ucb1"
+    compiled = True
+
+    def __init__(self, problem):
+        self.pulls, self.sums = np.zeros(problem.arms), np.zeros(problem.arms)
+
+    def select(self, t, rng):
+        if t <= len(self.pulls):
+            return t - 1
+        best, best_index = 0, -math.inf
+        for arm in range(len(self.pulls)):
+            index = self.sums[arm] / self.pulls[arm] + math.sqrt(2 * math.log(t - 1) / self.pulls[arm])
+            if index > best_index:
+                best, best_index = arm, index
+        return best
+
+    def update(self, arm, reward):
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+
+
+class Idle(Policy):
+    name = "idle"
+
+    def select(self, t, rng):
+        return t % 2
+
+
+def test_a_compiled_plugin_against_the_built_in(benchmark):
+    theirs = benchmark.pedantic(per_round, (bernoulli(), TextbookUcb1))
+    FIGURES["third-party UCB1 ÷ built-in (goal: at most 1.5)"] = theirs / per_round(bernoulli(), "ucb1")
+
+
+@pytest.mark.parametrize("scenario", [bernoulli(), autoregressive()], ids=lambda each: each["environment"])
+def test_what_the_engine_adds_to_an_interpreted_policy(benchmark, scenario):
+    inside = benchmark.pedantic(per_round, (scenario, Idle), {"runs": 20})
+    policy, began = Idle(None), time.process_time()
+    for t in range(200_000):
+        policy.update(policy.select(t, None), 0.0)
+    alone = (time.process_time() - began) / 200_000 * 1e9
+    FIGURES[f"ns that the engine adds to an interpreted round, {scenario['environment']} (goal: 2,000)"] = (
+        inside - alone
+    )

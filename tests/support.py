@@ -1,0 +1,87 @@
+"""What several test files share."""
+
+import csv
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+
+import banditbench
+
+ROOT = Path(__file__).parent.parent
+SWITCH = {"name": "switch", "environment": "piecewise", "means": [[0.9, 0.2, 0.5], [0.1, 0.8, 0.5]]}
+UNIT_ROOT = {"name": "root", "environment": "autoregressive", "coefficients": [[1, 0.3, 0.7], [1, 0.505, 0.495]]}
+NUMBERS = ["regret", "final_regret", "total_reward", "pulls"]
+IMPORTS = "import math\nimport numpy as np\nfrom banditbench import *\n"
+
+
+def run(scenarios, policies, horizon=300, runs=4, suite=(), **options):
+    """Play some scenarios afresh. Failures show in the dataset, so their warnings are not needed."""
+    scenarios = [scenarios] if isinstance(scenarios, dict) else scenarios
+    table = {"scenarios": scenarios, "policies": policies, "horizon": horizon, "runs": runs, **dict(suite)}
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return banditbench.run(table, **options)
+
+
+def assert_same_numbers(one, other):
+    names = [name for name, each in one.data_vars.items() if "run" in each.dims]
+    assert set(NUMBERS) <= set(names)
+    for name in names:
+        np.testing.assert_array_equal(one[name].values, other[name].values, err_msg=name)
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "banditbench", *map(str, arguments)]
+
+
+def cli(*arguments, status=0, env=()):
+    """Run the real command, and return all that it printed."""
+    done = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", env={**os.environ, **dict(env)})
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
+def write(name, text):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(dedent(text), encoding="utf-8")
+    return path
+
+
+def write_plugin(name, text):
+    return write(name, IMPORTS + dedent(text))
+
+
+def write_suite(name="small.toml", policies='["ucb1", "uniform"]', horizon=300, runs=4, top=""):
+    scenario = 'name = "switch"\nenvironment = "piecewise"\nmeans = [[0.9, 0.2, 0.5], [0.1, 0.8, 0.5]]\n'
+    return write(name, f"horizon = {horizon}\nruns = {runs}\npolicies = {policies}\n{top}\n[[scenarios]]\n{scenario}")
+
+
+def reference(name):
+    with (ROOT / "tests/data" / name).open() as file:
+        return list(csv.DictReader(file))
+
+
+def script(policy, rewards, seed=0):
+    """Play a policy on a table of rewards. Before each update, yield t, its arm and the history so far."""
+    rng, history = np.random.default_rng(seed), []
+    for t, row in enumerate(rewards, 1):
+        arm = policy.select(t, rng)
+        yield t, arm, history
+        policy.update(arm, float(row[arm]))
+        history.append((arm, float(row[arm])))
+
+
+def rewards_of(history, arm):
+    return [reward for played, reward in history if played == arm]
+
+
+def coin_flips(means, rounds, seed=0):
+    """Bernoulli rewards whose means swap halfway."""
+    table = np.where(np.arange(rounds)[:, None] < rounds // 2, means, means[::-1])
+    return (np.random.default_rng(seed).random(table.shape) < table).astype(float)

@@ -1,0 +1,180 @@
+"""Compiling never changes an answer silently."""
+
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import SWITCH, assert_same_numbers, cli, run, write, write_plugin, write_suite
+
+from banditbench import IndexPolicy, Policy
+
+LATE = 250  # past the rounds in which compiled code is tried against the interpreter
+
+
+def policy(select, update="pass", fields="pass", top="", compiled=True):
+    return write_plugin(
+        "mine.py",
+        f"""
+        {top}
+        class Mine(Policy):
+            name = "mine"
+            compiled = {compiled}
+            def __init__(self, problem):
+                {fields}
+            def select(self, t, rng):
+                return {select}
+            def update(self, arm, reward):
+                {update}
+        """,
+    )
+
+
+def played(path, **options):
+    return run(SWITCH, ["mine"], plugins=[path], **options)
+
+
+def assert_as_interpreted(path, engine):
+    results = played(path)
+    assert (results.status.item(), results.engine.item()) == ("ok", engine), results.reason.item()
+    assert_same_numbers(results, played(path, compiled=False))
+    return results.reason.item()
+
+
+def test_a_field_that_starts_as_zero_keeps_the_floats_that_it_gains():
+    fields = "self.total = 0; self.copy = 0; self.flag = False"
+    update = "self.copy = self.total; self.total += 0.3 * reward; self.flag = arm"
+    assert_as_interpreted(policy("int(self.copy + self.flag) % 3", update, fields), "compiled")
+
+
+def test_arrays_may_be_rebound_and_allocated():
+    update = "self.w[arm] += reward; self.w = self.w / self.w.sum()"
+    assert_as_interpreted(policy("np.argmax(self.w * rng.random(3))", update, "self.w = np.ones(3)"), "compiled")
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        "(t * 2**62) % 3",
+        "int(4 * 2 ** (t - t - 1))",
+        "(t << 60) % 3",
+        "int(t * 1e30) % 3",
+        "int(1 / self.zeros[0] > 0)",
+    ],
+)
+def test_where_machine_arithmetic_differs_pythons_answer_stands(late):
+    path = policy(f"{late} if t > {LATE} else 0", fields="self.zeros = np.zeros(1)")
+    assert f"round {LATE + 1}" in assert_as_interpreted(path, "interpreted")
+
+
+@pytest.mark.parametrize(
+    ("late", "cause"),
+    [
+        ("int(self.zeros[t])", "IndexError: index 251 is out of bounds"),
+        ("int(self.zeros[-t])", "IndexError: index -251 is out of bounds"),
+        ("int(1 / (t - t) > 0)", "ZeroDivisionError"),
+        ("int(math.sqrt(-t) > 0)", "ValueError"),
+    ],
+)
+def test_what_python_refuses_is_an_error_with_its_line(late, cause):
+    results = played(policy(f"{late} if t > {LATE} else 0", fields="self.zeros = np.zeros(3)"))
+    assert results.status.item() == "failed"
+    assert f"run 0, round 251: {cause}" in results.reason.item() and "mine.py, line 12" in results.reason.item()
+
+
+def test_a_difference_that_raises_nothing_is_caught_by_the_trial():
+    # NumPy adds two booleans as "or"; machine code counts them.
+    path = policy("int(self.yes[0] + self.yes[1])", fields="self.yes = np.ones(2, bool)")
+    assert "runs differ from round 1" in assert_as_interpreted(path, "interpreted")
+
+
+@pytest.mark.parametrize(
+    ("select", "fields", "why"),
+    [
+        ("self.arms[t % 3]", "self.arms = [0, 1, 2]", "line 12, in Mine.select: the field 'arms' is a list"),
+        ("int(np.polyval(self.a, t)) % 3", "self.a = np.ones(2, np.float32)", "line 12"),
+        ("print(end='') or 0", "pass", "line 12"),
+        ("int(self.a[0] + self.b[0])", "self.a = self.b = np.zeros(1)", "two fields share one array"),
+    ],
+)
+def test_what_cannot_compile_runs_interpreted_and_says_why_in_a_few_lines(select, fields, why):
+    reason = assert_as_interpreted(policy(select, fields=fields), "interpreted")
+    assert why in reason and len(reason.splitlines()) <= 2 and len(reason) < 300
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("draw", ["np.random.randint(3)", "int(3 * random.random())"])
+def test_the_global_random_state_is_refused_and_left_alone(draw, compiled):
+    before = np.random.get_state()[1:3], random.getstate()
+    results = played(policy(f"{draw} if t > {LATE} else 0", top="import random", compiled=compiled), jobs=1)
+    assert results.status.item() == "failed" and "global random state" in results.reason.item()
+    np.testing.assert_equal((np.random.get_state()[1:3], random.getstate()), before)
+
+
+def arm_played(path):
+    results = played(path)
+    assert results.engine.item() == "compiled", results.reason.item()
+    return int(results.pulls.sum("run").argmax("arm").item())
+
+
+def test_editing_the_plugin_a_helper_or_a_constant_recompiles():
+    helper = "SHIFT = {}\ndef choose(arm):\n    return arm {} SHIFT\n"
+    for own, shift, sign, expected in [(0, 0, "+", 0), (1, 0, "+", 1), (1, 1, "+", 2), (1, 1, "-", 0)]:
+        write("helper.py", helper.format(shift, sign))
+        assert arm_played(policy(f"helper.choose({own})", top="import helper")) == expected
+
+
+def constant_policy(arm):
+    class Same(Policy):
+        name = "same"
+        compiled = True
+
+        def select(self, t, rng):
+            return arm
+
+    return Same
+
+
+def test_two_classes_of_one_name_never_share_code():
+    for arm in (1, 2):
+        results = run(SWITCH, [constant_policy(arm)])
+        assert results.engine.item() == "compiled" and (results.pulls.sel(arm=arm) == 300).all()
+
+
+class Rich(IndexPolicy):
+    name = "rich"
+    compiled = True
+    WEIGHT = 0.5
+
+    def __init__(self, problem, mode="bold"):
+        super().__init__(problem)
+        self.problem, self.mode, self.notes, self.span = problem, mode, {"unused": []}, (1, 2.5)
+
+    @property
+    def bonus(self):
+        return self.WEIGHT * self.problem.arms * self.span[1] if self.mode == "bold" else 0.0
+
+    def index(self, arm, t):
+        return self.means[arm] + self.bonus / self.pulls[arm] ** 3
+
+    def update(self, arm, reward):
+        super().update(arm, reward=reward / 2)
+        IndexPolicy.update(self, arm, reward)
+
+
+def test_inheritance_properties_constants_and_nested_objects_compile():
+    results = run(SWITCH, [Rich])
+    assert results.engine.item() == "compiled", results.reason.item()
+    assert_same_numbers(results, run(SWITCH, [Rich], compiled=False))
+
+
+def test_a_corrupt_or_unwritable_code_cache_only_costs_time():
+    arguments = "suite", "run", write_suite(policies='["uniform"]'), "-o", "a.nc"
+    expected = cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "cache"})
+    [entry] = Path("cache/code").iterdir()
+    content = entry.read_bytes()
+    entry.write_bytes(content[:300] + os.urandom(500) + content[800:])
+    assert cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "cache"}) == expected
+    assert cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "small.toml/cache"}) == expected
+    assert "interpreted" not in expected

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,7 @@ def run(
     policies: Any = (),
     scenarios: str | Sequence[str] = (),
     plugins: Any = (),
+    trace: Sequence[int] | None = None,
     output: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     compiled: bool = True,
@@ -65,6 +66,7 @@ def run(
         policies: Policies to run instead of the suite's. A bare name picks the suite's variants of it.
         scenarios: Run only the scenarios that match these patterns, in which * and ? are wildcards.
         plugins: Loose plugin files, or classes, to make known by name.
+        trace: Runs to record round by round.
         output: Also write the results to this NetCDF file.
         jobs: The number of workers. Default: all cores. With 1, Python plugins run in this process.
         compiled: False interprets everything, with the same results.
@@ -73,7 +75,9 @@ def run(
         InputError: Before any work, if something given cannot be used. A plugin that fails
             only warns: its pair has the status "failed".
     """
-    options = Options(runs, horizon, seed, *map(_several, (add, policies, scenarios, plugins)))
+    options = Options(
+        runs, horizon, seed, _several(add), _several(policies), _several(scenarios), _several(plugins), trace
+    )
     plan = make_plan(suite, options)
     if output is not None:
         files.check_result_path(Path(output))
@@ -95,6 +99,9 @@ def execute(plan: Plan, means: Means, progress: Progress = lambda *_: None) -> "
     assembly = Assembly(plan)
     pairs = [cell.pair for cell in plan.cells if cell.status == "ok"]
     gaps = [[range(pair.scenario.runs)] for pair in pairs]
+    if plan.suite.trace:
+        gaps += [[range(run, run + 1) for run in sorted(set(plan.suite.trace))]] * len(pairs)
+        pairs += [replace(pair, traced=True) for pair in pairs]
     rounds = [sum(map(len, each)) * pair.scenario.horizon for pair, each in zip(pairs, gaps, strict=True)]
     done, total = 0, sum(rounds)
 

@@ -67,7 +67,7 @@ def check(target: Target, plugins: Sequence[Target] = ()) -> list[Report]:
         entry = registry.find_class(name)
         return [_report(entry, parameters, registry)]
     entries = registry.add(target if isinstance(target, type) else Path(target))
-    return [_report(entry, {}, registry) for entry in entries if entry.kind != "suite"]
+    return [_report(entry, {}, registry) for entry in entries if entry.kind in ("policy", "environment")]
 
 
 def _report(entry: Entry, parameters: dict[str, Any], registry: Registry) -> Report:

@@ -1,12 +1,15 @@
 """The numbers of the two sources, against independent simulations and the published values."""
 
+import json
 import math
 
 import numpy as np
 import pytest
-from support import reference, run
+from support import reference, run, write
 
 import banditbench
+from banditbench.registry.catalogue import Registry
+from banditbench.suite.plan import Options, make_plan
 
 AUTHORS_NOISE = {"like": "stability:*", "mt19937_seed": 17}
 
@@ -52,3 +55,70 @@ def test_wmd_matches_an_independent_simulation(instance):
         assert abs(pair.final_regret.mean() - regret) < four_errors * deviation
         assert abs(pair.alarms.mean() - alarms) < four_errors * pair.alarms.std()
         np.testing.assert_allclose(pair.query_cost, 0.01 * queries * 100_000)
+
+
+def published_allowance(row, stability):
+    """The authors' matrix inverse loses precision as Γ nears 1: about 1%, and 6% at the unit root with m ≥ 100."""
+    if stability <= 0.98:
+        return 0.0002
+    return 0.065 if stability == 1 and float(row["intercept"]) >= 100 else 0.011
+
+
+def test_the_other_experiments_match_their_reproduction_and_the_published_values():
+    rows = [row for row in reference("ar_published.csv") if row["experiment"] != "baselines"]
+    assert len(rows) == 112
+    for (intercept, bound, ridge), group in groups(rows, "intercept", "intercept_bound", "ridge").items():
+        like = [f"stability:{row['instance']}" for row in {row["instance"]: row for row in group}.values()]
+        scenarios = {"like": like, "mt19937_seed": 17, "intercept": float(intercept), "intercept_bound": float(bound)}
+        regret = run(scenarios, [f"ar-ucb[bonus=last-pull,ridge={ridge}]"], 10_000, 40).final_regret.mean(
+            ["run", "policy"]
+        )
+        for row in group:
+            ours = regret.sel(scenario=row["instance"])
+            assert float(ours) == pytest.approx(float(row["reproduced"]), rel=1e-4), row
+            allowance = published_allowance(row, float(ours.stability))
+            assert float(ours) == pytest.approx(float(row["published"]), rel=allowance), row
+
+
+def groups(rows, *keys):
+    grouped = {}
+    for row in rows:
+        grouped.setdefault(tuple(row[key] for key in keys), []).append(row)
+    return grouped
+
+
+def test_as_published_reproduces_the_published_regrets():
+    reproductions = [each for each in banditbench.run("as-published").bandit.claims() if " gives " in each.text]
+    assert sum(len(each.checks) for each in reproductions) == 4 * 15 + 5
+    assert [check for each in reproductions for check in each.checks if check.verdict != "supported"] == []
+
+
+# Bacchiocchi et al.'s test case 12, for which their log holds an AR-UCB regret of 2913.6.
+TESTCASE = {"seed": 17, "T": 10000, "n_epochs": 100, "noise_std": 1.25, "m": 7.5, "lambda": 1, "delta": 0.01, "X0": [0]}
+TESTCASE["gamma"] = [[7, 0.74], [7.2, 0.7], [7.4, 0.68], [6.6, 0.79], [6.8, 0.78]]
+
+
+def test_an_input_file_of_the_authors_code_runs_as_it_is():
+    regret = banditbench.run(write("testcase_12.json", json.dumps(TESTCASE))).final_regret.mean(["scenario", "run"])
+    assert list(regret.algorithm) == ["ar-ucb", "ucb1", "exp3", "b-exp3", "ar2"]
+    assert float(regret[0]) == pytest.approx(2913.6, abs=0.05)
+    assert regret.values[2:4] == pytest.approx([33060.6, 24219.6], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{", "case.json: it is not valid JSON"),
+        (json.dumps({**TESTCASE, "sigma": 1}), "unknown key 'sigma'"),
+        (json.dumps({**TESTCASE, "T": None}), "T: it is required"),
+        (json.dumps({**TESTCASE, "gamma": [[1, 0.5], [1]]}), "ragged"),
+    ],
+)
+def test_a_bad_input_file_is_refused(text, message):
+    with pytest.raises(banditbench.InputError, match=message):
+        banditbench.run(write("case.json", text))
+
+
+@pytest.mark.parametrize("name", [each.name for each in Registry().entries("suite") if each.origin == "banditbench"])
+def test_every_suite_is_valid_and_no_pair_of_it_fails_to_build(name):
+    assert {cell.status for cell in make_plan(name, Options()).cells} - {"skipped"} == {"ok"}

@@ -27,10 +27,10 @@ def estimate(mean: float, half_width: float, space: str = " ") -> str:
     return f"{shown} ±{space}{number(half_width, 2, longest=3 if 'e' in shown else 5)}"
 
 
-def interval(value: float, low: float, high: float) -> str:
+def interval(value: float, low: float, high: float, digits: int = 4) -> str:
     if not math.isfinite(value) or math.isnan(low):
-        return number(value)
-    return f"{number(value)} [{number(low)}, {number(high)}]"
+        return number(value, digits)
+    return f"{number(value, digits)} [{number(low, digits)}, {number(high, digits)}]"
 
 
 def printable(text: object) -> str:

@@ -23,6 +23,7 @@ app.add_typer(results.app, name="results")
 app.add_typer(plugins.app, name="plugin")
 app.command("list")(catalogue.list_plugins)
 app.command()(catalogue.describe)
+app.command()(results.report)
 
 
 def _show_version(wanted: bool) -> None:

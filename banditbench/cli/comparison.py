@@ -4,23 +4,24 @@ import numpy as np
 import xarray as xr
 
 from banditbench.analysis import notes
-from banditbench.analysis.estimates import mean_interval
-from banditbench.analysis.wording import estimate
+from banditbench.analysis.metrics import DEFAULT, title_of
+from banditbench.analysis.selection import one_policy
+from banditbench.analysis.tables import summary
+from banditbench.analysis.wording import estimate, interval, number
 from banditbench.cli.terminal import fits, print_table, say, say_wrapped
 from banditbench.results.schema import NOT_ASKED_FOR
 
 
-def print_comparison(dataset: xr.Dataset) -> None:
-    summary = mean_interval(dataset["final_regret"]).transpose("scenario", "policy")
-    means, halves = summary["mean"].values, (summary["high"] - summary["mean"]).values
-    learners = np.where(dataset["oracle"].values | np.isnan(means), np.inf, means)
-    best = np.isfinite(learners) & (learners == learners.min(axis=1, keepdims=True))
+def print_comparison(dataset: xr.Dataset, metric: str = DEFAULT) -> None:
+    found = summary(dataset, metric)
+    means, halves = found["mean"].values, (found["high"] - found["mean"]).values
+    marks = np.where(found["best"], "*", np.where(found["rank"] == 1, "~", ""))
     status, reason = (dataset[name].transpose("scenario", "policy").values for name in ("status", "reason"))
 
     def cell(i: int, j: int) -> str:
         if status[i, j] != "ok":
             return "" if reason[i, j] == NOT_ASKED_FOR else str(status[i, j])
-        return ("*" if best[i, j] else "") + estimate(means[i, j], halves[i, j], space="")
+        return str(marks[i, j]) + estimate(means[i, j], halves[i, j], space="")
 
     scenarios, policies = list(dataset["scenario"].values), notes.marked_policies(dataset)
     cells = [[cell(i, j) for j in range(len(policies))] for i in range(len(scenarios))]
@@ -28,8 +29,12 @@ def print_comparison(dataset: xr.Dataset) -> None:
     by_policy = [["policy", *scenarios], *map(list, zip(policies, *cells, strict=True))]
 
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
-    runs = _span(summary["runs"].values[status == "ok"])
-    say(f"Mean regret ± 95% interval; runs: {runs}; rounds: {_span(dataset['horizon'].values)}; * best\n", "dim")
+    runs = _span(found["runs"].values[status == "ok"])
+    rounds = _span(dataset["horizon"].values)
+    say_wrapped(
+        f"Mean {title_of(metric)} ± 95% interval; runs: {runs}; rounds: {rounds}; * best, ~ tied with it", "dim"
+    )
+    say()
     if fits(by_scenario, gap=1):
         print_table(by_scenario, starred=True)
     else:
@@ -57,3 +62,45 @@ def _span(values: np.ndarray) -> str:
     if not len(values):
         return "none"
     return " to ".join(f"{each:,}" for each in sorted({values.min(), values.max()}))
+
+
+def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) -> None:
+    first, second = one_policy(dataset, first), one_policy(dataset, second)
+    found = dataset.bandit.compare(first, second, metric)
+    rows = [["scenario", "lower", "difference", "ratio", "p"]]
+    for scenario in found["scenario"].values:
+        row = {name: float(value) for name, value in found.sel(scenario=scenario).items()}
+        lower = (
+            "A"
+            if row["difference_high"] < 0
+            else "B"
+            if row["difference_low"] > 0
+            else "tie"
+            if row["runs"] > 1
+            else ""
+        )
+        ranges = (interval(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in ("difference", "ratio"))
+        rows.append([scenario, lower, *ranges, "<1e-15" if row["p_value"] < 1e-15 else number(row["p_value"], 2)])
+    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
+    say_wrapped(f"A = {marked[first]}, B = {marked[second]}", "bold")
+    say_wrapped(
+        f"Mean {title_of(metric)}, paired by run: A - B and A ÷ B, with 95% intervals that hold together", "dim"
+    )
+    say()
+    print_table(rows, text_columns=2)
+    for line in notes.remarks(dataset.sel(policy=list({first, second}))):
+        say_wrapped(line)
+
+
+def print_claims(dataset: xr.Dataset, details: bool) -> None:
+    from banditbench.analysis.claims import judge
+
+    colours = {"supported": "green", "contradicted": "red", "inconclusive": "yellow"}
+    judgements = judge(dataset)
+    if not judgements:
+        say("This suite states no claims.")
+    for each in judgements:
+        say_wrapped(f"{each.verdict:13}{each.text}", colours[each.verdict], indent=" " * 13)
+        telling = [check for check in each.checks if details or check.verdict == each.verdict]
+        for check in telling if details else telling[:2]:
+            say_wrapped(f"{'':15}{check.subject}: {check.found}" + f" ({check.verdict})" * details, indent=" " * 17)

@@ -1,15 +1,161 @@
-"""`banditbench results ...`"""
+"""`banditbench results ...` and `banditbench report`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from banditbench.cli import options
-from banditbench.cli.options import ResultFile
+from banditbench.cli.options import ResultFile, Scenarios, repeatable
+from banditbench.errors import InputError, located, spelled
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 app = options.group("Read result files.")
 
+Policies = Annotated[list[str] | None, repeatable("--policy", "PATTERN", "Only the matching policies.")]
+Metric = Annotated[str, typer.Option(metavar="NAME", help="A variable with a value for each run, or cost_per_step.")]
+_TABLE_ENDINGS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
 
 @app.command()
-def show(file: ResultFile) -> None:
+def show(
+    file: ResultFile, scenario: Scenarios = None, policy: Policies = None, metric: Metric = "final_regret"
+) -> None:
     """Print the comparison table."""
     from banditbench.cli.comparison import print_comparison
+
+    print_comparison(_opened(file, scenario, policy), metric)
+
+
+@app.command()
+def compare(
+    file: ResultFile,
+    a: Annotated[str, typer.Argument(metavar="A", help="A policy.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    scenario: Scenarios = None,
+    metric: Metric = "final_regret",
+) -> None:
+    """Compare two policies, run by run."""
+    from banditbench.cli.comparison import print_contrast
+
+    print_contrast(_opened(file, scenario), a, b, metric)
+
+
+@app.command()
+def claims(
+    file: ResultFile, details: Annotated[bool, typer.Option("--details", help="Show every number.")] = False
+) -> None:
+    """Judge the suite's claims."""
+    from banditbench.cli.comparison import print_claims
+
+    print_claims(_opened(file), details)
+
+
+@app.command()
+def plot(
+    file: ResultFile,
+    output: Annotated[
+        Path | None, options.output("A .png, .svg or .pdf file, or a folder. Default: FILE-figures/")
+    ] = None,
+    form: Annotated[str, typer.Option("--format", metavar="png|svg|pdf", help="For files in a folder.")] = "png",
+    figure: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one of the suite's figures.")] = None,
+    kind: Annotated[str | None, typer.Option(metavar="regret|sweep|arms|cost|run", help="Draw this instead.")] = None,
+    x: Annotated[str | None, typer.Option("--x", metavar="NAME", help="The coordinate along a sweep's axis.")] = None,
+    panels: Annotated[str | None, typer.Option(metavar="LABEL", help="A panel for each value of this label.")] = None,
+    rows: Annotated[str | None, typer.Option(metavar="LABEL", help="A row of panels for each value.")] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="What a sweep shows.")] = None,
+    log: Annotated[bool, typer.Option("--log", help="Use a logarithmic y axis.")] = False,
+    scenario: Scenarios = None,
+    policy: Policies = None,
+) -> None:
+    """Draw the suite's figures, or one of your own. An output file gets the first."""
+    from banditbench.analysis import figures
+    from banditbench.suite.requests import Figure
+
+    dataset = _opened(file, scenario, policy)
+    given = {
+        "kind": kind or ("sweep" if x else None),
+        "x": x,
+        "panels": panels,
+        "rows": rows,
+        "metric": metric,
+        "log": log,
+    }
+    own = Figure.read({key: value for key, value in given.items() if value})
+    wanted = {str(own.kind): own} if own.given() and not figure else figures.wanted_figures(dataset)
+    if figure:
+        name = spelled(figure, wanted, "figure")
+        wanted = {name: wanted[name].model_copy(update=own.given())}
+    if output and output.suffix and not output.is_dir():
+        form, paths = output.suffix[1:], [output]
+    else:
+        paths = [(output or file.with_name(f"{file.stem}-figures")) / f"{name}.{form.lower()}" for name in wanted]
+    form = spelled(form, figures.FORMATS, "format")
+    for path, (name, each) in zip(paths, wanted.items(), strict=False):
+        with located(f"figure '{name}'"):
+            content = figures.render(figures.draw(dataset, each), form)
+        _write(path, content, source=file)
+
+
+@app.command()
+def export(
+    file: ResultFile,
+    output: Annotated[Path | None, options.output("A .csv, .md or .tex file. Default: print it.")] = None,
+    form: Annotated[
+        str | None, typer.Option("--format", metavar="csv|markdown|latex", help="Default: by the ending, or csv.")
+    ] = None,
+    per_run: Annotated[bool, typer.Option("--per-run", help="A CSV row for each run, not for each pair.")] = False,
+    scenario: Scenarios = None,
+    policy: Policies = None,
+    metric: Metric = "final_regret",
+) -> None:
+    """Write the summary as CSV, Markdown or LaTeX."""
+    from banditbench.analysis.tables import to_csv
+
+    ending = output.suffix.lower() if output else ".csv"
+    form = (
+        _TABLE_ENDINGS.get(f".{form}", form) if form else _TABLE_ENDINGS[spelled(ending, _TABLE_ENDINGS, "file ending")]
+    )
+    if per_run and form != "csv":
+        raise InputError("--per-run writes CSV only")
+    dataset = _opened(file, scenario, policy)
+    text = to_csv(dataset, per_run=True) if per_run else dataset.bandit.table(form, metric)
+    if output is None:
+        print(text, end="")
+    else:  # without the byte-order mark, Excel garbles every letter outside ASCII
+        _write(output, text.encode("utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"), source=file)
+
+
+def report(
+    file: ResultFile, output: Annotated[Path | None, options.output("Default: FILE with the ending .html")] = None
+) -> None:
+    """Write one self-contained HTML page: claims, figures, ranking, parameters and provenance."""
+    from banditbench.analysis.report import report
+    from banditbench.results.files import check_writable
+
+    dataset, path = _opened(file), output or file.with_suffix(".html")
+    check_writable(path)
+    _write(path, report(dataset, str(file)).encode(), source=file)
+
+
+def _opened(file: Path, scenarios: list[str] | None = None, policies: list[str] | None = None) -> "xr.Dataset":
+    from banditbench.analysis.selection import narrowed
     from banditbench.results.files import load
 
-    print_comparison(load(file))
+    dataset = load(file)
+    with located(file):
+        return narrowed(dataset, scenarios or (), policies or ())
+
+
+def _write(path: Path, content: bytes, source: Path) -> None:
+    from banditbench.cli.terminal import say
+    from banditbench.results.files import check_writable, writing
+
+    check_writable(path)
+    if path.exists() and path.samefile(source):
+        raise InputError(f"{path}: that is the result file itself; choose another name")
+    with writing(path) as temporary:
+        temporary.write_bytes(content)
+    say(f"wrote {path}")

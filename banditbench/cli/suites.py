@@ -61,6 +61,7 @@ def run(
     policy: Annotated[list[str] | None, repeatable("--policy", "POLICY", "Run only these.")] = None,
     scenario: Scenarios = None,
     plugin: Plugins = None,
+    trace: Annotated[list[int] | None, repeatable("--trace", "RUN", "Record this run round by round.")] = None,
     jobs: Jobs = None,
     interpret: Annotated[
         bool, typer.Option("--interpret", help="Compile nothing: slow, with the same results.")
@@ -72,7 +73,9 @@ def run(
     from banditbench.running import Means, execute
     from banditbench.suite.plan import Options, make_plan
 
-    plan = make_plan(suite, Options(runs, horizon, seed, add or (), policy or (), scenario or (), plugin or ()))
+    plan = make_plan(
+        suite, Options(runs, horizon, seed, add or (), policy or (), scenario or (), plugin or (), trace or None)
+    )
     path = output or Path("results", f"{plan.name}.nc")
     files.check_result_path(path)
     with progress_bar() as progress:

@@ -18,7 +18,12 @@ from banditbench.errors import InputError, explained, spelled
 from banditbench.registry import hooks
 from banditbench.registry.loose import import_file
 
-_HOOKS = {"policy": "banditbench_policies", "environment": "banditbench_environments", "suite": "banditbench_suites"}
+_HOOKS = {
+    "policy": "banditbench_policies",
+    "environment": "banditbench_environments",
+    "suite": "banditbench_suites",
+    "format": "banditbench_formats",
+}
 _BASES = {"policy": Policy, "environment": Environment}
 
 
@@ -123,13 +128,20 @@ def _offered_by(module: Any, origin: str) -> list[Entry]:
     manager.check_pending()
     if manager.get_hookcallers(module):
         offers = {kind: getattr(manager.hook, hook)() for kind, hook in _HOOKS.items()}
-        return [_entry(kind, item, origin) for kind, lists in offers.items() for items in lists for item in items]
+        return [
+            _entry(kind, item, origin)
+            for kind, lists in offers.items()
+            for items in lists
+            for item in (items.items() if kind == "format" else items)
+        ]
     own = [each for each in vars(module).values() if inspect.isclass(each) and each.__module__ == module.__name__]
     named = [cls for cls in own if "name" in vars(cls)]
     return [_entry(kind, cls, origin) for cls in named for kind, base in _BASES.items() if issubclass(cls, base)]
 
 
 def _entry(kind: str, item: Any, origin: str) -> Entry:
+    if kind == "format":
+        return Entry(kind, item[0], item[1], origin)
     if kind == "suite":
         return Entry(kind, Path(item).stem, Path(item), origin)
     if not (inspect.isclass(item) and issubclass(item, _BASES[kind])):

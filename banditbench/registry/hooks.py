@@ -1,8 +1,8 @@
 """The hooks through which every plugin, built in or not, offers what it has."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -30,4 +30,10 @@ def banditbench_environments() -> "Iterable[type[Environment]]":
 @hookspec
 def banditbench_suites() -> Iterable[Path]:
     """Suite files. Each goes by its file's name, less the ending."""
+    raise NotImplementedError
+
+
+@hookspec
+def banditbench_formats() -> Mapping[str, Callable[[str], Mapping[str, Any]]]:
+    """Other kinds of suite file: for an ending such as ".json", a function from the text to a suite's content."""
     raise NotImplementedError

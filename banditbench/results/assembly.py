@@ -15,15 +15,24 @@ from banditbench.api.policy import overrides
 from banditbench.engine.pair import Pair
 from banditbench.engine.sheet import METRICS, TOTALS
 from banditbench.engine.simulate import Block, Failure
-from banditbench.errors import InputError
+from banditbench.errors import InputError, located
 from banditbench.results.coordinates import coordinates_of
 from banditbench.results.schema import FORMAT_VERSION, MEANINGS, PER_PAIR, PER_RUN, RESERVED, to_json
 from banditbench.suite.plan import Plan, resolved_parameters
+from banditbench.suite.requests import check_names
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _ALARMS = ("alarms", "false_alarms", "detection_delay")
+_TRACE: dict[str, Any] = {
+    "trace_arm": np.int32(-1),
+    "trace_best_arm": np.int32(-1),
+    "trace_reward": np.float64("nan"),
+    "trace_alarm": np.int8(0),
+    "trace_change": np.int8(0),
+    "trace_queried": np.int8(0),
+}
 _COPIES = 2.5  # saving and summarising need room beside the result
 
 
@@ -47,7 +56,19 @@ class Assembly:
         if any(overrides(each.cls, Environment, "changed") for each in plan.scenarios):
             per_run += _ALARMS
         self._dimensions = {"regret": (*PER_RUN, "t"), "pulls": (*PER_RUN, "arm"), **dict.fromkeys(per_run, PER_RUN)}
+        self._coordinates = coordinates_of(plan, self._metrics)
+        if plan.whole:
+            with located(plan.file or "the suite"):
+                check_names(plan.suite.claims, plan.suite.figures, [*per_run, "cost_per_step"], list(self._coordinates))
+        self._traced = sorted(set(plan.suite.trace))
+        if self._traced:
+            self._dimensions |= dict.fromkeys(_TRACE, (*PER_PAIR, "traced_run", "round"))
+            self._dimensions["trace_queried"] += ("arm",)
+            if "queries" not in per_run:
+                del self._dimensions["trace_queried"]
         self._sizes = {
+            "traced_run": len(self._traced),
+            "round": max(each.horizon for each in plan.scenarios),
             "scenario": len(plan.scenarios),
             "policy": len(plan.policies),
             "run": max(each.runs for each in plan.scenarios),
@@ -55,8 +76,11 @@ class Assembly:
             "arm": max(each.arms for each in problems),
         }
         shapes = {name: [self._sizes[each] for each in dimensions] for name, dimensions in self._dimensions.items()}
-        refuse_if_too_large(8 * sum(map(math.prod, shapes.values())))
-        self._data: dict[str, NDArray[Any]] = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
+        self._blanks = {name: _TRACE.get(name, np.float64("nan")) for name in shapes}
+        refuse_if_too_large(sum(math.prod(shape) * self._blanks[name].itemsize for name, shape in shapes.items()))
+        self._data: dict[str, NDArray[Any]] = {
+            name: np.full(shape, self._blanks[name]) for name, shape in shapes.items()
+        }
 
         def table(values: list[Any], dtype: type = object) -> NDArray[Any]:
             return np.array(values, dtype).reshape(len(plan.scenarios), -1)
@@ -72,6 +96,9 @@ class Assembly:
 
     def add(self, pair: Pair, block: Block) -> None:
         place = self._place(pair)
+        if pair.traced:
+            self._add_trace(pair, block)
+            return
         where = (*place, slice(block.runs.start, block.runs.stop))
         regret, pulls, totals = block.arrays["regret"], block.arrays["pulls"], block.arrays["totals"]
         self._data["regret"][where][:, np.searchsorted(self._rounds, pair.scenario.checkpoints)] = regret
@@ -94,6 +121,12 @@ class Assembly:
             self._pairs["engine"][place] = "compiled" if block.compiled else "interpreted"
             self._pairs["reason"][place] = block.note
 
+    def _add_trace(self, pair: Pair, block: Block) -> None:
+        for name in self._data.keys() & block.arrays.keys():
+            if name != "trace_best_arm" or overrides(pair.scenario.cls, Environment, "best_arm"):
+                for run, row in zip(block.runs, block.arrays[name], strict=True):
+                    self._data[name][self._place(pair)][self._traced.index(run)][tuple(map(slice, row.shape))] = row
+
     def fail(self, pair: Pair, failure: Failure) -> None:
         if not self.failed_before(pair, failure.run):
             self._failures[self._place(pair)] = failure
@@ -109,8 +142,9 @@ class Assembly:
         for place, failure in self._failures.items():
             # The runs that happened to finish are no fair sample, so none of them is kept.
             self._pairs["status"][place], self._pairs["reason"][place] = "failed", str(failure)
-            for array in (*self._data.values(), self._pairs["seconds"]):
-                array[place] = np.nan
+            self._pairs["seconds"][place] = np.nan
+            for name, array in self._data.items():
+                array[place] = self._blanks[name]
         parameters = [
             to_json(resolved_parameters(plan.environments[each.name], each.parameters)) for each in plan.scenarios
         ]
@@ -122,7 +156,9 @@ class Assembly:
             "policy_code": ("policy", np.array([plan.code[each.cls].digest for each in plan.policies], object)),
         }
         axes = {"run": np.arange(self._sizes["run"]), "t": self._rounds, "arm": np.arange(self._sizes["arm"])}
-        dataset = xr.Dataset(variables, {**coordinates_of(plan, self._metrics), **axes}, _provenance(plan))
+        if self._traced:
+            axes |= {"traced_run": np.array(self._traced), "round": np.arange(1, self._sizes["round"] + 1)}
+        dataset = xr.Dataset(variables, {**self._coordinates, **axes}, _provenance(plan))
         for name in MEANINGS.keys() & variables.keys():
             dataset[name].attrs["long_name"] = MEANINGS[name]
         return dataset
@@ -136,7 +172,7 @@ def refuse_if_too_large(size: float) -> None:
     if size * _COPIES > available:
         raise InputError(
             f"the result needs {size * _COPIES / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free; "
-            "lower `checkpoints` or `runs`, or run fewer scenarios or policies at a time"
+            "lower `checkpoints` or `runs`, trace less, or run fewer scenarios or policies at a time"
         )
 
 
@@ -147,7 +183,9 @@ def _provenance(plan: Plan) -> dict[str, Any]:
         "name": plan.name,
         "title": plan.suite.title or plan.name,
         "seed": plan.suite.seed,
+        "horizon_changed": int(plan.horizon_changed),
         "suite": to_json(dict(plan.suite)),
         "versions": to_json({**plan.registry.versions, **libraries, "python": platform.python_version()}),
+        "command": plan.command,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
     }

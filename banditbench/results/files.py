@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +42,7 @@ def load(path: str | os.PathLike[str]) -> "xr.Dataset":
 
 def finished(dataset: "xr.Dataset") -> "xr.Dataset":
     """The dataset as users get it."""
+    import banditbench.accessor  # noqa: F401
     from banditbench.results.label_index import with_label_indexes
 
     return with_label_indexes(dataset)
@@ -70,9 +73,16 @@ def check_result_path(path: Path) -> None:
 def save(dataset: "xr.Dataset", path: Path) -> None:
     numeric = [name for name, each in dataset.data_vars.items() if each.dtype.kind in "fi" and each.ndim > 2]
     encoding = {name: {"zlib": True, "complevel": 1} for name in numeric}
+    with writing(path) as temporary:
+        dataset.drop_encoding().to_netcdf(temporary, engine="netcdf4", encoding=encoding)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """A temporary path whose content replaces `path` in one step, so a failure leaves the old file whole."""
     try:
         with replacing(path.resolve(), durable=True) as temporary:
-            dataset.drop_encoding().to_netcdf(temporary, engine="netcdf4", encoding=encoding)
+            yield temporary
     except (OSError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot write it; is the disk full? ({cause})") from None

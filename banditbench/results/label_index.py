@@ -73,7 +73,8 @@ def label_names(dataset: xr.Dataset | xr.DataArray, dimension: str) -> list[str]
 
 def with_label_indexes(dataset: xr.Dataset) -> xr.Dataset:
     for dimension in ("scenario", "policy"):
-        names = label_names(dataset, dimension)
+        if not (names := label_names(dataset, dimension)):
+            continue
         index = LabelIndex(
             pd.DataFrame({name: dataset[name].values for name in names}, dataset[dimension].values), dimension
         )

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 FORMAT_VERSION = 1
-DIMENSIONS = ("scenario", "policy", "run", "t", "arm")
+DIMENSIONS = ("scenario", "policy", "run", "t", "arm", "traced_run", "round")
 PER_RUN = ("scenario", "policy", "run")
 PER_PAIR = ("scenario", "policy")
 NOT_ASKED_FOR = "the suite does not ask for this pair"
@@ -25,11 +25,23 @@ MEANINGS = {
     "told": "hints that the policy read",
     "parameters": "the policy's resolved parameters, as JSON",
     "seconds": "CPU time of the simulation",
+    "trace_arm": "the arm played, or -1",
+    "trace_best_arm": "the arm without regret, or -1",
+    "trace_reward": "the reward earned",
+    "trace_alarm": "whether the policy declared a change",
+    "trace_change": "whether a change began",
+    "trace_queried": "whether the arm was queried",
     "scenario_parameters": "the environment's resolved parameters, as JSON",
     "scenario_code": "digest of the environment's code",
     "policy_code": "digest of the policy's code",
 }
-RESERVED = {*DIMENSIONS, *MEANINGS, "environment", "horizon", "algorithm", "oracle", "seed"}
+# No label may take the name of a variable, a fixed coordinate, or a part of an analysis's answer.
+RESERVED = {
+    *DIMENSIONS,
+    *MEANINGS,
+    *("environment", "horizon", "algorithm", "oracle", "seed", "cost_per_step", "marked", "abscissa"),
+    *("mean", "low", "high", "runs", "rank", "best", "share", "ratio", "difference", "exponent", "law", "agreement"),
+}
 
 
 def to_json(value: Any) -> str:

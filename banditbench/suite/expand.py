@@ -15,17 +15,11 @@ from banditbench.registry.catalogue import Registry
 from banditbench.registry.manual import manual_of
 from banditbench.suite.model import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite
-from banditbench.suite.spelling import parse, spell, spell_value
+from banditbench.suite.spelling import matches, parse, spell, spell_value
 from banditbench.suite.values import checked_parameters, respelled
 
 _LARGEST_SWEEP = 100_000
 _CHECKPOINTS = 200
-
-
-def matches(name: str, pattern: str) -> bool:
-    """Only * and ? are special, since brackets are part of names."""
-    expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
-    return any(re.fullmatch(expression, each, re.DOTALL) for each in (name, name.partition("[")[0]))
 
 
 def variants_in(entry: Any, registry: Registry, folder: Path) -> Iterator[tuple[Variant, list[str]]]:
@@ -81,16 +75,22 @@ def _bases(section: ScenarioSection, source: Source, registry: Registry, parents
         found = registry.find("environment", section.environment)
         return [Scenario(found.name, found.item, {}, 0, 0, (), {})]
     with located("like"):
-        suite, colon, pattern = section.like.rpartition(":")
-        if not colon or section.environment:
-            raise InputError('write it as "SUITE:PATTERN", and give no environment beside it')
-        if suite in parents:
-            raise InputError(f"'{suite}' borrows from itself")
-        other = read_suite(suite, registry, source.folder)
-        bases = [each for each in scenarios_in(other, registry, (*parents, suite)) if matches(each.name, pattern)]
-        if not bases:
-            raise InputError(f"no scenario of '{suite}' matches '{pattern}'")
-    return bases
+        if section.environment:
+            raise InputError("give it or `environment`, not both")
+        references = [section.like] if isinstance(section.like, str) else section.like
+        return [each for reference in references for each in _borrowed(reference, source, registry, parents)]
+
+
+def _borrowed(reference: str, source: Source, registry: Registry, parents: tuple[str, ...]) -> list[Scenario]:
+    suite, colon, pattern = reference.rpartition(":")
+    if not colon:
+        raise InputError('write it as "SUITE:PATTERN"')
+    if suite in parents:
+        raise InputError(f"'{suite}' borrows from itself")
+    others = scenarios_in(read_suite(suite, registry, source.folder), registry, (*parents, suite))
+    if not (found := [each for each in others if matches(each.name, pattern)]):
+        raise InputError(f"no scenario of '{suite}' matches '{pattern}'")
+    return found
 
 
 def _scenario(base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source) -> Scenario:

@@ -1,5 +1,7 @@
 """A suite and the user's options, validated and resolved into pairs. Nothing is played here."""
 
+import itertools
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,14 +14,16 @@ from banditbench.api.problem import Hints, Problem
 from banditbench.engine.loop import BadValue, holds_nan
 from banditbench.engine.pair import Pair, Scenario, Variant
 from banditbench.engine.simulate import global_random_state_refused
-from banditbench.errors import InputError, Unsuitable, explained, located, unknown
+from banditbench.errors import InputError, Unsuitable, explained, located
 from banditbench.fingerprint import Fingerprint
 from banditbench.registry.catalogue import Registry
 from banditbench.registry.manual import manual_of
 from banditbench.results.schema import NOT_ASKED_FOR
-from banditbench.suite.expand import matches, scenarios_in, variants_in, with_horizon
+from banditbench.suite.expand import scenarios_in, variants_in, with_horizon
 from banditbench.suite.model import Suite
-from banditbench.suite.source import Source, SuiteLike, read_suite
+from banditbench.suite.requests import resolved_requests
+from banditbench.suite.source import SuiteLike, read_suite
+from banditbench.suite.spelling import matches, select
 
 MOST_ARMS = 100_000
 
@@ -35,6 +39,7 @@ class Options:
     policies: Sequence[Any] = ()
     scenarios: Sequence[str] = ()
     plugins: Sequence[str | Path | type] = ()
+    trace: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,9 @@ class Plan:
     environments: dict[str, Environment]
     cells: list[Cell]
     code: dict[type, Fingerprint]
+    horizon_changed: bool
+    command: str
+    whole: bool  # whether it has all of the suite's scenarios and policies
 
     @property
     def modules(self) -> set[str]:
@@ -72,68 +80,85 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
     for plugin in options.plugins:
         registry.add(plugin)
     source = read_suite(suite, registry)
-    changes = {name: value for name in ("runs", "horizon", "seed") if (value := getattr(options, name)) is not None}
-    changed = Suite.read({"scenarios": [], **changes})
-    changes = {name: getattr(changed, name) for name in changes}
+    given = {
+        name: value for name in ("runs", "horizon", "seed", "trace") if (value := getattr(options, name)) is not None
+    }
+    changes = {name: value for name, value in Suite.read({"scenarios": [], **given}) if name in given}
     with located(source.place):
         for plugin in source.suite.plugins:
             registry.add(source.folder / plugin)
-        written = _chosen_scenarios(list(scenarios_in(source, registry)), options.scenarios)
-        scenarios = [
-            with_horizon(
-                replace(each, runs=changes.get("runs", each.runs)), changes.get("horizon", each.horizon), source.suite
-            )
-            for each in written
-        ]
-        environments = {
-            each.name: _built(each, stated.horizon) for each, stated in zip(scenarios, written, strict=True)
-        }
-    policies = _chosen_policies(source, registry, options)
-    resolved = source.suite.model_copy(update=changes)
+        listed = _variants(source.suite.policies, registry, source.folder)
+        written = _distinct(list(scenarios_in(source, registry)))
+        labels = list(dict.fromkeys(variant.label for variant, _ in listed))
+        requests = resolved_requests(source.suite.claims, source.suite.figures, list(written), labels)
+        scenarios, environments = [], {}
+        for name in select(list(written), options.scenarios or "*", "scenario"):
+            scenario = replace(written[name], runs=changes.get("runs", written[name].runs))
+            scenarios.append(with_horizon(scenario, changes.get("horizon", scenario.horizon), source.suite))
+            environments[name] = _built(scenarios[-1], written[name].horizon)
+    policies = _chosen_policies(listed, registry, options)
+    resolved = source.suite.model_copy(update=changes | requests)
     cells = []
-    for scenario in scenarios:
-        for variant, patterns in policies:
-            pair = Pair(scenario, variant, resolved.seed)
-            asked = any(matches(scenario.name, pattern) for pattern in patterns)
-            cells.append(_cell(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
+    for scenario, (variant, patterns) in itertools.product(scenarios, policies):
+        pair = Pair(scenario, variant, resolved.seed)
+        asked = any(matches(scenario.name, pattern) for pattern in patterns)
+        cells.append(_cell(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
     with located(source.place):
-        cells = _without_idle_policies(cells, narrowed=bool(options.scenarios), options=options)
+        cells = _without_idle_policies(cells, options)
     variants = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
     classes: set[type] = {*(each.cls for each in scenarios), *(each.cls for each in variants)}
     code = {cls: Fingerprint(cls) for cls in classes}
-    return Plan(source.name, source.file, resolved, registry, scenarios, variants, environments, cells, code)
+    horizon_changed = any(each.horizon != written[each.name].horizon for each in scenarios)
+    return Plan(
+        source.name,
+        source.file,
+        resolved,
+        registry,
+        scenarios,
+        variants,
+        environments,
+        cells,
+        code,
+        horizon_changed,
+        _command(suite, options),
+        not (options.scenarios or options.policies),
+    )
 
 
-def _chosen_scenarios(scenarios: list[Scenario], patterns: Sequence[str]) -> list[Scenario]:
+def _command(suite: SuiteLike, options: Options) -> str:
+    """The command line that does the same, if there is one."""
+    flags = {"policies": "policy", "scenarios": "scenario", "plugins": "plugin"}
+    words: list[Any] = ["banditbench", "suite", "run", suite]
+    for name, given in vars(options).items():
+        for value in given if isinstance(given, Sequence) else [] if given is None else [given]:
+            words += [f"--{flags.get(name, name)}", value]
+    return shlex.join(map(str, words)) if all(isinstance(word, str | int | Path) for word in words) else ""
+
+
+def _distinct(scenarios: list[Scenario]) -> dict[str, Scenario]:
     if not scenarios:
         raise InputError("scenarios: there are none")
     for name, count in Counter(each.name for each in scenarios).items():
         if count > 1:
             raise InputError(f"{count} scenarios are called '{name}'; give each its own name")
-    for pattern in patterns:
-        if not any(matches(each.name, pattern) for each in scenarios):
-            raise unknown("scenario", pattern, (each.name for each in scenarios))
-    return [each for each in scenarios if any(matches(each.name, pattern) for pattern in patterns or ["*"])]
+    return {each.name: each for each in scenarios}
 
 
-def _chosen_policies(source: Source, registry: Registry, options: Options) -> list[tuple[Variant, list[str]]]:
-    def variants(entries: Iterable[Any], folder: Path = Path()) -> list[tuple[Variant, list[str]]]:
-        return [each for entry in entries for each in variants_in(entry, registry, folder)]
+def _variants(entries: Iterable[Any], registry: Registry, folder: Path = Path()) -> list[tuple[Variant, list[str]]]:
+    return [each for entry in entries for each in variants_in(entry, registry, folder)]
 
-    with located(source.place):
-        chosen = listed = variants(source.suite.policies, source.folder)
-    if options.policies:
-        chosen = []
-        for entry in options.policies:
-            # A bare name picks the suite's variants of that policy, unless the suite has it bare too.
-            family = [each for each in listed if each[0].cls.name == entry]
-            same = [each for each in family if each[0].label == entry]
-            chosen += same or family or variants([entry])
+
+def _chosen_policies(
+    listed: list[tuple[Variant, list[str]]], registry: Registry, options: Options
+) -> list[tuple[Variant, list[str]]]:
+    chosen = [] if options.policies else list(listed)
+    for entry in options.policies:
+        # A bare name picks the suite's variants of that policy, unless the suite has it bare too.
+        family = [each for each in listed if each[0].cls.name == entry]
+        chosen += [each for each in listed if each[0].label == entry] or family or _variants([entry], registry)
     by_label: dict[str, tuple[Variant, list[str]]] = {}
-    for variant, patterns in chosen + variants(options.add):
+    for variant, patterns in chosen + _variants(options.add, registry):
         by_label.setdefault(variant.label, (variant, []))[1].extend(patterns)
-    if not by_label:
-        raise InputError(f"{source.place}: policies: there are none")
     return list(by_label.values())
 
 
@@ -190,16 +215,15 @@ def state_of(plugin: object) -> str:
     return Fingerprint(getattr(plugin, "__dict__", None)).digest
 
 
-def _without_idle_policies(cells: list[Cell], narrowed: bool, options: Options) -> list[Cell]:
-    """Refuse a policy that fits no scenario. One that the suite meant for other scenarios is left out."""
-    asked = [cell for cell in cells if cell.reason != NOT_ASKED_FOR]
-    busy = {cell.pair.policy.label for cell in asked if cell.status != "skipped"}
-    for cell in asked:
-        if cell.pair.policy.label not in busy and (not narrowed or not busy or options.add or options.policies):
-            raise InputError(f"the policy '{cell.pair.policy.label}' fits no scenario: it {cell.reason}")
-    wanted = {cell.pair.policy.label for cell in asked}
-    if not narrowed and (stray := {cell.pair.policy.label for cell in cells} - wanted):
-        raise InputError(f"the policy '{min(stray)}' fits no scenario: its `scenarios` match none")
-    if not wanted:
-        raise InputError("none of the policies is meant for the chosen scenarios")
-    return [cell for cell in cells if cell.pair.policy.label in wanted]
+def _without_idle_policies(cells: list[Cell], options: Options) -> list[Cell]:
+    """Refuse a policy that fits no scenario, unless it is the suite's own and the user left its scenarios out."""
+    if not cells:
+        raise InputError("policies: there are none")
+    busy = {cell.pair.policy.label for cell in cells if cell.status != "skipped"}
+    asked = {cell.pair.policy.label: cell.reason for cell in cells if cell.reason != NOT_ASKED_FOR}
+    for label in dict.fromkeys(cell.pair.policy.label for cell in cells):
+        chosen_by_user = label in asked and (options.add or options.policies)
+        if label not in busy and (not options.scenarios or not busy or chosen_by_user):
+            cause = f"it {asked[label]}" if label in asked else "its `scenarios` match none"
+            raise InputError(f"the policy '{label}' fits no scenario: {cause}")
+    return [cell for cell in cells if cell.pair.policy.label in asked]

@@ -7,7 +7,7 @@ from typing import Any
 
 from banditbench.errors import InputError, located
 from banditbench.registry.catalogue import Registry
-from banditbench.suite.files import read_toml
+from banditbench.suite.files import read_text, read_toml
 from banditbench.suite.model import Suite
 
 SuiteLike = str | Path | Mapping[str, Any]
@@ -44,4 +44,8 @@ def read_suite(suite: SuiteLike, registry: Registry, folder: Path = Path()) -> S
             return Source("suite", "the suite", folder, Suite.read(suite))
     path = locate(suite, registry, folder)
     with located(suite):
-        return Source(path.stem, str(suite), path.parent, Suite.read(read_toml(path)), path)
+        if any(entry.name == path.suffix.lower() for entry in registry.entries("format")):
+            table = registry.find("format", path.suffix.lower()).item(read_text(path))
+        else:
+            table = read_toml(path)
+        return Source(path.stem, str(suite), path.parent, Suite.read(table), path)

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from banditbench.errors import InputError
+from banditbench.errors import InputError, unknown
 
 
 def spell(name: str, parameters: Mapping[str, Any]) -> str:
@@ -39,6 +40,25 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
             raise InputError(f"'{key}' is given twice in '{text}'")
         parameters[key] = _value(value)
     return match[1], parameters
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Only * and ? are special, since brackets are part of names. A bare name matches its variants too."""
+    expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+    return any(re.fullmatch(expression, each, re.DOTALL | re.IGNORECASE) for each in (name, name.partition("[")[0]))
+
+
+def select(names: Sequence[str], patterns: str | Sequence[str], kind: str) -> list[str]:
+    """The names that the patterns mean, in their own order. One that is a name means only that."""
+    chosen, known = set(), set(names)
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        with suppress(InputError):  # keys in another order, or 1.0 for 1
+            pattern = tidy if pattern not in known and (tidy := spell(*parse(pattern))) in known else pattern
+        found = [pattern] if pattern in known else [name for name in names if matches(name, pattern)]
+        if not found:
+            raise unknown(kind, pattern, names)
+        chosen.update(found)
+    return [name for name in names if name in chosen]
 
 
 def _value(text: str) -> Any:

@@ -11,7 +11,7 @@ _DEVIATIONS = 4
 
 
 def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: int) -> tuple[float, float]:
-    """From the noise-free trajectories of the worst and the best play, with a margin for the noise."""
+    """From the noise-free trajectories of the worst and the best play and from 0, with a margin for the noise."""
     negated = np.ones(coefficients.shape[1])
     negated[0] = -1
     lags_only, impulse = coefficients * (negated > 0), np.eye(1, len(context), 1)[0]
@@ -20,7 +20,7 @@ def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: i
         low = -np.max([x for x, _ in _greedy(coefficients * negated, -context * negated, horizon)])
         echoes = sum(rounds * x * x for x, rounds in _greedy(lags_only, impulse, horizon))
     margin = _DEVIATIONS * noise * math.sqrt(1 + echoes) if noise else 0.0
-    return float(low - margin), float(high + margin)
+    return float(np.minimum(low, 0) - margin), float(np.maximum(high, 0) + margin)
 
 
 def _greedy(coefficients: Floats, context: Floats, horizon: int) -> Iterator[tuple[float, int]]:

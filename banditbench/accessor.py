@@ -1,0 +1,90 @@
+"""`dataset.bandit`: analysis on any result dataset, or on a selection from one."""
+
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from banditbench.analysis.metrics import DEFAULT, metric_of, whole
+from banditbench.analysis.selection import one_policy
+from banditbench.errors import InputError, spelled
+from banditbench.results.label_index import with_label_indexes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from banditbench.analysis.claims import Judgement
+
+
+@xr.register_dataset_accessor("bandit")  # type: ignore[no-untyped-call]
+class Analysis:
+    """`metric` is any variable with one value for each run, or "cost_per_step". Intervals are at `level`."""
+
+    def __init__(self, dataset: xr.Dataset) -> None:
+        self._given = dataset
+
+    def summary(self, metric: str = DEFAULT, level: float = 0.95) -> xr.Dataset:
+        """`mean`, `low`, `high` and `runs`; `rank`, which statistical ties share; and `best`."""
+        from banditbench.analysis.tables import summary
+
+        return self._as_given(summary(self._given, metric, level))
+
+    def compare(self, first: str, second: str, metric: str = DEFAULT, level: float = 0.95) -> xr.Dataset:
+        """The paired `difference` and `ratio`, with intervals and a `p_value` corrected over the scenarios."""
+        from banditbench.analysis.contrasts import paired
+
+        dataset = whole(self._given)
+        values = metric_of(dataset, metric)
+        ours, theirs = (values.sel(policy=one_policy(dataset, name), drop=True) for name in (first, second))
+        return self._as_given(paired(ours, theirs, level))
+
+    def share_of(self, baseline: str = "uniform", level: float = 0.95) -> xr.Dataset:
+        """Mean regret as a `share` of another policy's, from `low` to `high`. It is not clipped at 1."""
+        from banditbench.analysis.contrasts import paired
+
+        dataset = whole(self._given)
+        if baseline not in dataset["policy"] and baseline not in dataset["algorithm"]:
+            raise InputError(f"these results lack the policy '{baseline}'; run the suite with --add {baseline}")
+        found = paired(
+            dataset[DEFAULT], dataset[DEFAULT].sel(policy=one_policy(dataset, baseline), drop=True), level, 1
+        )
+        return self._as_given(
+            xr.Dataset({"share": found["ratio"], "low": found["ratio_low"], "high": found["ratio_high"]})
+        )
+
+    def growth(self, start: float = 0.1, level: float = 0.95) -> xr.Dataset:
+        """The growth `exponent` of regret, from `low` to `high`; the best `law`; and resamples' `agreement`.
+
+        The fit covers the rounds from the share `start` of the horizon.
+        """
+        from banditbench.analysis.growth import regret_growth
+
+        return self._as_given(regret_growth(whole(self._given), start, level))
+
+    def cost_per_step(self) -> xr.DataArray:
+        """(regret + cost of queries) / horizon, for each run."""
+        return metric_of(self._given, "cost_per_step")
+
+    def claims(self) -> "list[Judgement]":
+        """The suite's claims, each with its `text`, `verdict` and `checks`."""
+        from banditbench.analysis.claims import judge
+
+        return judge(self._given)
+
+    def plot(self, kind: str = "regret", **options: Any) -> "Figure":
+        """A matplotlib figure. The options are the keys of a suite file's figures."""
+        from banditbench.analysis import figures
+        from banditbench.suite.requests import Figure
+
+        return figures.draw(self._given, Figure.read({"kind": kind, **options}))
+
+    def table(self, form: str = "markdown", metric: str = DEFAULT) -> str:
+        """The summary as "csv", "markdown" or "latex"."""
+        from banditbench.analysis import tables
+
+        writers: dict[str, Any] = {"csv": tables.to_csv, "markdown": tables.to_markdown, "latex": tables.to_latex}
+        return str(writers[spelled(form, writers, "format")](self._given, metric))
+
+    def _as_given(self, answer: xr.Dataset) -> xr.Dataset:
+        """Without the dimensions that the user had selected away, and selectable by labels as the data was."""
+        gone = [name for name in ("scenario", "policy") if name in answer.dims and name not in self._given.dims]
+        return with_label_indexes(answer.squeeze(gone))

@@ -1,0 +1,77 @@
+"""One self-contained HTML page about a result."""
+
+import base64
+import json
+from typing import Any
+
+import jinja2
+import xarray as xr
+
+from banditbench.analysis import figures, notes
+from banditbench.analysis.claims import judge
+from banditbench.analysis.metrics import whole
+from banditbench.analysis.tables import readable, records
+from banditbench.errors import InputError
+
+_LONGEST_VALUE = 1500  # characters; the file has the rest
+
+
+def report(dataset: xr.Dataset, file: str) -> str:
+    dataset = whole(dataset)
+    found = records(dataset)
+    ranking: dict[str, list[dict[str, Any]]] = {}
+    for record in sorted(found, key=lambda each: (each["status"] != "ok", each["oracle"], each["mean"])):
+        ranking.setdefault(record["scenario"], []).append({**readable(record), "best": record["best"]})
+    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    return templates.get_template("report.html.jinja").render(
+        attrs=dataset.attrs,
+        file=file,
+        description=json.loads(dataset.attrs["suite"]).get("description", ""),
+        versions=json.loads(dataset.attrs["versions"]),
+        runs=sorted({record["runs"] for record in found if record["runs"]}),
+        claims=judge(dataset),
+        ranking={name: ranking[name] for name in dataset["scenario"].values if name in ranking},
+        remarks=notes.remarks(dataset),
+        figures=[_embedded(dataset, name, wanted) for name, wanted in figures.wanted_figures(dataset).items()],
+        scenarios=_scenarios(dataset),
+        policies=_policies(dataset),
+    )
+
+
+def _embedded(dataset: xr.Dataset, name: str, wanted: Any) -> dict[str, str]:
+    try:
+        svg = figures.render(figures.draw(dataset, wanted), "svg")
+    except InputError as error:
+        return {"name": name, "error": str(error)}
+    return {"name": wanted.title or name, "svg": base64.b64encode(svg).decode()}
+
+
+def _scenarios(dataset: xr.Dataset) -> list[list[str]]:
+    columns = (dataset[name].values for name in ("scenario", "environment", "horizon", "scenario_parameters"))
+    return [
+        [name, environment, f"{horizon:,}", _listed(given)]
+        for name, environment, horizon, given in zip(*columns, strict=True)
+    ]
+
+
+def _policies(dataset: xr.Dataset) -> list[list[str]]:
+    """A row for each policy and each set of values that its parameters resolved to."""
+    rows = []
+    for j, label in enumerate(notes.marked_policies(dataset)):
+        places: dict[str, list[str]] = {}
+        for scenario, status, given in zip(
+            dataset["scenario"].values, dataset["status"].values[:, j], dataset["parameters"].values[:, j], strict=True
+        ):
+            if status == "ok":
+                places.setdefault(given, []).append(scenario)
+        rows += [
+            [label, "all" if len(names) == dataset.sizes["scenario"] else ", ".join(names), _listed(given)]
+            for given, names in places.items()
+        ]
+    return rows
+
+
+def _listed(parameters: str) -> str:
+    given = json.loads(parameters).items()
+    text = "; ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in given if value is not None)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]} …"

@@ -1,0 +1,59 @@
+"""Picks scenarios, policies and coordinates by name, with errors that a user can act on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from banditbench.errors import InputError, spelled
+from banditbench.suite.spelling import select, spell_value
+
+
+def narrowed(
+    dataset: xr.Dataset, scenarios: str | Sequence[str] = (), policies: str | Sequence[str] = ()
+) -> xr.Dataset:
+    for dimension, patterns in {"scenario": scenarios, "policy": policies}.items():
+        if patterns:
+            dataset = dataset.sel({dimension: select(list(dataset[dimension].values), patterns, dimension)})
+    return dataset
+
+
+def one_policy(dataset: xr.Dataset, name: str) -> str:
+    """The label that a spelling, or the name of a policy with one variant, stands for."""
+    labels = select(list(dataset["policy"].values), name, "policy")
+    if len(labels) > 1:
+        raise InputError(f"'{name}' could mean {' or '.join(labels[:6])}")
+    return labels[0]
+
+
+def coordinate(data: xr.Dataset | xr.DataArray, name: str, numeric: bool = False) -> xr.DataArray:
+    """A coordinate along `scenario` or `policy`."""
+    names = [str(key) for key, each in data.coords.items() if each.dims in (("scenario",), ("policy",))]
+    found = data[spelled(name, names, "coordinate")]
+    if not numeric:
+        return found
+    numbers = found.copy(data=[_as_number(value) for value in found.values])
+    if numbers.isnull().all():
+        raise InputError(f"the coordinate '{name}' holds no numbers")
+    return numbers
+
+
+def varying(dataset: xr.Dataset, dimension: str) -> list[str]:
+    """The labels and parameters that take several values along a dimension."""
+    return [
+        str(name)
+        for name, each in dataset.coords.items()
+        if each.dims == (dimension,) and name not in (dimension, "environment", "algorithm", "oracle")
+        if len({shown(value) for value in each.values}) > 1
+    ]
+
+
+def shown(value: object) -> str:
+    return value if isinstance(value, str) else spell_value(value)
+
+
+def _as_number(value: object) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        return np.nan

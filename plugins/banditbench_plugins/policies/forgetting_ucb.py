@@ -1,0 +1,94 @@
+"""UCB that forgets."""
+
+import math
+
+from numpy.random import Generator
+
+from banditbench import Count, Policy, Positive, Probability, Problem, Ties
+from banditbench_plugins.policies.bounds import Bounds, Index
+from banditbench_plugins.policies.memory import Discounted, Window, reward_width
+
+
+class DiscountedUcb(Policy):
+    """UCB on discounted counts and sums.
+
+    Each round multiplies every arm's count N and sum S by γ. The index is S/N + 2B·√(ξ·ln(ΣN)/N), B being
+    the width of the reward range; or the kl bound of S/N, with the count N and the level ln(ΣN).
+
+    Args:
+        discount: γ. Default: 1 - √(changes/T)/(4B), from the hint `changes`.
+        xi: ξ.
+        index: The kind of bound.
+        ties: Which of several best arms to play.
+
+    Source: Kocsis and Szepesvári, 2006; Garivier and Moulines, "On Upper-Confidence Bound Policies for
+        Switching Bandit Problems", ALT 2011.
+    Applies to: Any environment; the kl index needs rewards in [0, 1].
+    Checked against: Direct sums at each step; with the kl index, the regrets of Besson et al. (2022).
+    """
+
+    name = "d-ucb"
+    compiled = True
+
+    def __init__(
+        self,
+        problem: Problem,
+        discount: Probability | None = None,
+        xi: Positive = 0.5,
+        index: Index = "ucb",
+        ties: Ties = "random",
+    ) -> None:
+        width = reward_width(problem)
+        if discount is None:
+            discount = max(0.0, 1 - math.sqrt(problem.hints["changes"] / problem.horizon) / (4 * width))
+        self.discount = discount
+        self.memory = Discounted(problem.arms, discount)
+        self.bounds = Bounds(problem, index, 2 * width * math.sqrt(xi), ties)
+
+    def select(self, t: int, rng: Generator) -> int:
+        self.bounds.share_level(math.log(max(1.0, self.memory.total)))
+        return self.bounds.best(self.memory.means, self.memory.counts, rng)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.memory.add(arm, reward)
+
+
+class SlidingWindowUcb(Policy):
+    """UCB on the last τ rounds.
+
+    With N and S an arm's count and sum in those rounds, the index is S/N + B·√(ξ·ln(min(t, τ))/N), B being
+    the width of the reward range; or the kl bound of S/N, with the count N and the level ln(min(t, τ)).
+
+    Args:
+        window: τ. Default: 2B·√(T·ln T/changes), from the hint `changes`.
+        xi: ξ.
+        index: The kind of bound.
+        ties: Which of several best arms to play.
+
+    Source: Garivier and Moulines, "On Upper-Confidence Bound Policies for Switching Bandit Problems", ALT 2011.
+    Applies to: Any environment; the kl index needs rewards in [0, 1].
+    Checked against: Direct sums at each step; with the kl index, the regrets of Besson et al. (2022).
+    """
+
+    name = "sw-ucb"
+    compiled = True
+
+    def __init__(
+        self,
+        problem: Problem,
+        window: Count | None = None,
+        xi: Positive = 0.5,
+        index: Index = "ucb",
+        ties: Ties = "random",
+    ) -> None:
+        self.memory = Window(problem, window)
+        self.window = self.memory.length
+        self.bounds = Bounds(problem, index, reward_width(problem) * math.sqrt(xi), ties)
+
+    def select(self, t: int, rng: Generator) -> int:
+        if t <= self.window:
+            self.bounds.share_level(math.log(t))
+        return self.bounds.best(self.memory.means, self.memory.counts, rng)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.memory.add(arm, reward)

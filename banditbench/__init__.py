@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from banditbench.errors import InputError as InputError
     from banditbench.errors import Unsuitable as Unsuitable
     from banditbench.registry.hooks import hookimpl as hookimpl
+    from banditbench.rerunning import rerun as rerun
     from banditbench.results.files import load as load
+    from banditbench.results.merging import merge as merge
     from banditbench.running import run as run
 else:
     # Each name is imported on first use, so that `banditbench --help` waits for none of them.
@@ -38,6 +40,8 @@ else:
         "errors": "InputError Unsuitable",
         "registry.hooks": "hookimpl",
         "results.files": "load",
+        "results.merging": "merge",
+        "rerunning": "rerun",
         "running": "run",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -26,15 +26,19 @@ class Fingerprint:
 
     Code is read as loaded, since its file may have been edited since. A library counts by its version.
 
+    Args:
+        skip: Members of classes to leave out.
+        portable: Go by source text, and not by libraries' versions, so that other machines agree.
+
     Attributes:
         names: Every global and attribute name that the code mentions.
         modules: The modules, libraries apart, that the code comes from.
     """
 
-    def __init__(self, *objects: object, skip: frozenset[str] = frozenset()) -> None:
+    def __init__(self, *objects: object, skip: frozenset[str] = frozenset(), portable: bool = False) -> None:
         self.names: set[str] = set()
         self.modules: set[str] = set()
-        self._skip = skip
+        self._skip, self._portable = skip, portable
         self._hash = hashlib.sha256()
         self._seen: dict[object, tuple[int, object]] = {}
         self._add(objects, ())
@@ -60,13 +64,15 @@ class Fingerprint:
                 return self._note("again", self._seen[key][0])
             self._seen[key] = len(self._seen), item
             if isinstance(item, FunctionType) and not is_library(item):
-                names = tuple(name for code in codes_in(item.__code__) for name in code.co_names)
+                names = tuple(sorted({name for code in codes_in(item.__code__) for name in code.co_names}))
                 self.names.update(names)
             self._add(tuple(self._parts(item, names)), names)
         return None
 
     def _parts(self, item: Any, names: tuple[str, ...]) -> Iterator[object]:
-        if isinstance(item, CodeType):
+        if isinstance(item, CodeType) and self._portable and (source := _source(item)):
+            yield source
+        elif isinstance(item, CodeType):
             yield from (item.co_code, item.co_names, item.co_consts, item.co_exceptiontable)
             yield item.co_varnames[: item.co_argcount + item.co_kwonlyargcount]
         elif type(item) in (list, dict):
@@ -89,7 +95,7 @@ class Fingerprint:
     def _definition(self, item: Any, names: tuple[str, ...]) -> Iterator[object]:
         if is_library(item):
             yield from (package_of(item), getattr(item, "__qualname__", item.__name__))
-            yield version_of(package_of(item))
+            yield None if self._portable else version_of(package_of(item))
             return
         self.modules.add(item.__name__ if inspect.ismodule(item) else item.__module__)
         if inspect.ismodule(item):
@@ -158,7 +164,7 @@ def engine_digest() -> str:
     root = Path(__file__).parent
     files = sorted(file for part in ("api", "compiler", "engine") for file in (root / part).glob("*.py"))
     versions = [metadata.version(name) for name in ("numpy", "numba", "llvmlite")]
-    return Fingerprint([file.read_bytes() for file in files], versions, sys.version).digest
+    return Fingerprint([file.read_text(encoding="utf-8") for file in files], versions, sys.version_info[:2]).digest
 
 
 def _imported_by(function: FunctionType) -> Iterator[object]:
@@ -176,6 +182,13 @@ def _imported_by(function: FunctionType) -> Iterator[object]:
                     yield None if is_library(module) else Path(inspect.getfile(module)).read_bytes()
                 except Exception:  # it fails in the run too, if it is reached
                     continue
+
+
+def _source(code: CodeType) -> str:
+    try:
+        return inspect.getsource(code)
+    except (OSError, SyntaxError):
+        return ""
 
 
 def _pickled(item: object) -> bytes:

@@ -2,19 +2,26 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from banditbench import storage
+from banditbench.engine import saved
 from banditbench.engine.crew import Crew
 from banditbench.engine.modes import Chooser
-from banditbench.engine.schedule import outcomes, units_of
-from banditbench.engine.simulate import Failure, Mode
+from banditbench.engine.pair import Pair
+from banditbench.engine.schedule import Workers, outcomes, units_of
+from banditbench.engine.simulate import Block, Failure, Mode, Unit
 from banditbench.errors import InputError
+from banditbench.fingerprint import Fingerprint
 from banditbench.results import files
 from banditbench.results.assembly import Assembly
-from banditbench.suite.plan import Options, Plan, make_plan
+from banditbench.suite.plan import Cell, Options, Plan, make_plan
 from banditbench.suite.source import SuiteLike
 
 if TYPE_CHECKING:
@@ -30,6 +37,9 @@ class Means:
 
     jobs: int | None = None
     compiled: bool = True
+    cache: bool = True
+    scheduler: Any = None
+    wait: float = 15
 
     @property
     def workers(self) -> int:
@@ -54,6 +64,9 @@ def run(
     output: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     compiled: bool = True,
+    cache: bool = True,
+    scheduler: Any = None,
+    wait: float = Means.wait,
 ) -> "xr.Dataset":
     """Run a suite and return its results.
 
@@ -70,6 +83,9 @@ def run(
         output: Also write the results to this NetCDF file.
         jobs: The number of workers. Default: all cores. With 1, Python plugins run in this process.
         compiled: False interprets everything, with the same results.
+        cache: False neither reads nor saves finished runs.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`, to play on.
+        wait: How many seconds that cluster may be without workers.
 
     Raises:
         InputError: Before any work, if something given cannot be used. A plugin that fails
@@ -81,7 +97,7 @@ def run(
     plan = make_plan(suite, options)
     if output is not None:
         files.check_result_path(Path(output))
-    dataset = execute(plan, Means(jobs, compiled))
+    dataset = execute(plan, Means(jobs, compiled, cache, scheduler, wait))
     if output is not None:
         files.save(dataset, Path(output))
     from banditbench.analysis.notes import failures, fallbacks
@@ -96,29 +112,69 @@ def _several(given: Any) -> Sequence[Any]:
 
 
 def execute(plan: Plan, means: Means, progress: Progress = lambda *_: None) -> "xr.Dataset":
-    assembly = Assembly(plan)
-    pairs = [cell.pair for cell in plan.cells if cell.status == "ok"]
-    gaps = [[range(pair.scenario.runs)] for pair in pairs]
-    if plan.suite.trace:
-        gaps += [[range(run, run + 1) for run in sorted(set(plan.suite.trace))]] * len(pairs)
-        pairs += [replace(pair, traced=True) for pair in pairs]
-    rounds = [sum(map(len, each)) * pair.scenario.horizon for pair, each in zip(pairs, gaps, strict=True)]
-    done, total = 0, sum(rounds)
+    """Fill the result from the cache, then play what is missing and save it as it finishes."""
+    assembly, limit = Assembly(plan), storage.cache_limit()
+    work, keys, reused = [], {}, 0
+    for cell, key in zip(plan.cells, plan.keys(means.compiled), strict=True):
+        for pair, wanted in _wanted(cell, plan):
+            keys[_name(pair)] = Fingerprint(key, pair.traced).digest
+            gaps = saved.reuse(keys[_name(pair)], wanted, partial(assembly.add, pair)) if means.cache else wanted
+            reused += 0 if pair.traced else pair.scenario.runs - sum(map(len, gaps))
+            work += [(pair, gaps)] if gaps else []
 
-    with Crew(means.workers, plan.modules, plan.environments, in_process=means.jobs == 1) as crew:
-        modes = [Mode("interpreted")] * len(pairs)
-        if means.compiled:
-            modes = Chooser(crew, plan.environments, lambda: progress("compiling", 0, total)).modes(pairs, rounds)
-        units = units_of(list(zip(pairs, gaps, modes, strict=True)), crew.size)
-        wanted = (unit for unit in units if not assembly.failed_before(unit.pair, unit.runs.start))
+    def failed(unit: Unit) -> bool:
+        return assembly.failed_before(unit.pair, unit.runs.start)
 
-        def tick() -> None:
-            progress("running", done + crew.rounds_under_way(), total)
-
-        for unit, outcome in outcomes(wanted, crew, tick):
-            done += unit.rounds
+    with closing(_played(plan, work, means, progress, failed)) as finished:
+        for unit, outcome in finished:
             if isinstance(outcome, Failure):
                 assembly.fail(unit.pair, outcome)
-            else:
-                assembly.add(unit.pair, outcome)
-    return files.finished(assembly.dataset())
+                continue
+            assembly.add(unit.pair, outcome)
+            if means.cache:
+                saved.save(keys[_name(unit.pair)], outcome)
+    if work:
+        storage.prune(limit)
+    return files.finished(assembly.dataset().assign_attrs(reused_runs=reused))
+
+
+def _wanted(cell: Cell, plan: Plan) -> Iterator[tuple[Pair, list[range]]]:
+    if cell.status == "ok":
+        yield cell.pair, [range(cell.pair.scenario.runs)]
+        if plan.suite.trace:
+            yield replace(cell.pair, traced=True), [range(run, run + 1) for run in sorted(set(plan.suite.trace))]
+
+
+def _name(pair: Pair) -> tuple[str, str, bool]:
+    return pair.scenario.name, pair.policy.label, pair.traced
+
+
+def _played(
+    plan: Plan,
+    work: list[tuple[Pair, list[range]]],
+    means: Means,
+    progress: Progress,
+    pointless: Callable[[Unit], bool],
+) -> Generator[tuple[Unit, Block | Failure]]:
+    rounds = [sum(map(len, gaps)) * pair.scenario.horizon for pair, gaps in work]
+    done, total = 0, sum(rounds)
+    with ExitStack() as stack:
+        crew = stack.enter_context(Crew(means.workers, plan.modules, plan.environments, in_process=means.jobs == 1))
+        workers: Workers = crew
+        if means.scheduler is not None:
+            from banditbench.engine.cluster import Cluster
+
+            progress("waiting for the cluster", 0, total)
+            workers = stack.enter_context(Cluster(means.scheduler, plan.modules, means.wait))
+        modes = [Mode("interpreted")] * len(work)
+        if means.compiled:
+            chooser = Chooser(crew, plan.environments, lambda: progress("compiling", 0, total))
+            modes = chooser.modes([pair for pair, _ in work], rounds)
+
+        def tick() -> None:
+            progress("running", done + workers.rounds_under_way(), total)
+
+        units = units_of([(*each, mode) for each, mode in zip(work, modes, strict=True)], workers.size)
+        for unit, outcome in outcomes(filterfalse(pointless, units), workers, tick):
+            done += unit.rounds
+            yield unit, outcome

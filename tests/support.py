@@ -24,7 +24,7 @@ def run(scenarios, policies, horizon=300, runs=4, suite=(), **options):
     scenarios = [scenarios] if isinstance(scenarios, dict) else scenarios
     table = {"scenarios": scenarios, "policies": policies, "horizon": horizon, "runs": runs, **dict(suite)}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return banditbench.run(table, **options)
+        return banditbench.run(table, **{"cache": False, **options})
 
 
 def assert_same_numbers(one, other):

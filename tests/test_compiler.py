@@ -170,7 +170,7 @@ def test_inheritance_properties_constants_and_nested_objects_compile():
 
 
 def test_a_corrupt_or_unwritable_code_cache_only_costs_time():
-    arguments = "suite", "run", write_suite(policies='["uniform"]'), "-o", "a.nc"
+    arguments = "suite", "run", write_suite(policies='["uniform"]'), "-o", "a.nc", "--no-cache"
     expected = cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "cache"})
     [entry] = Path("cache/code").iterdir()
     content = entry.read_bytes()

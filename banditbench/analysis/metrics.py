@@ -30,7 +30,7 @@ def whole(dataset: xr.Dataset) -> xr.Dataset:
             continue
         if dimension not in dataset.coords:
             raise InputError(f"this needs the dimension '{dimension}', which the dataset no longer has")
-        others = {"scenario": ["policy_code"], "policy": ["scenario_code", "scenario_parameters"]}
+        others = {"scenario": ["policy_code"], "policy": ["scenario_code", "scenario_parameters", "scenario_defaults"]}
         spared = others.get(dimension) or [str(name) for name, each in dataset.items() if each.dtype.kind != "f"]
         dataset = (
             dataset.drop_vars(spared, errors="ignore")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shlex
 from typing import Any
 
 import jinja2
@@ -25,7 +26,7 @@ def report(dataset: xr.Dataset, file: str) -> str:
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return templates.get_template("report.html.jinja").render(
         attrs=dataset.attrs,
-        file=file,
+        file=shlex.quote(file),
         description=json.loads(dataset.attrs["suite"]).get("description", ""),
         versions=json.loads(dataset.attrs["versions"]),
         runs=sorted({record["runs"] for record in found if record["runs"]}),

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from banditbench import __version__
-from banditbench.cli import catalogue, plugins, results, suites
+from banditbench.cli import cache, catalogue, plugins, results, suites
 from banditbench.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.add_typer(suites.app, name="suite")
 app.add_typer(results.app, name="results")
 app.add_typer(plugins.app, name="plugin")
+app.add_typer(cache.app, name="cache")
 app.command("list")(catalogue.list_plugins)
 app.command()(catalogue.describe)
 app.command()(results.report)

@@ -42,3 +42,4 @@ Scenarios = Annotated[
     list[str] | None, repeatable("--scenario", "PATTERN", "Only the matching scenarios, such as 'B-*'.")
 ]
 Jobs = Annotated[int | None, whole("--jobs", "The number of workers. Default: all cores.")]
+Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")]

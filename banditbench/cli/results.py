@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from banditbench.cli import options
-from banditbench.cli.options import ResultFile, Scenarios, repeatable
+from banditbench.cli.options import Jobs, Plugins, ResultFile, Scenarios, Scheduler, repeatable
 from banditbench.errors import InputError, located, spelled
 
 if TYPE_CHECKING:
@@ -126,6 +126,51 @@ def export(
         print(text, end="")
     else:  # without the byte-order mark, Excel garbles every letter outside ASCII
         _write(output, text.encode("utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"), source=file)
+
+
+@app.command()
+def merge(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Result files.")],
+    output: Annotated[Path, options.output("Where to write the joined result.")],
+) -> None:
+    """Join files that hold other policies, scenarios or runs."""
+    from banditbench.cli.comparison import print_comparison
+    from banditbench.cli.terminal import say
+    from banditbench.results import merging
+    from banditbench.results.files import check_result_path, save
+
+    check_result_path(output)
+    merged = merging.merge(files)
+    save(merged, output)
+    print_comparison(merged)
+    say(f"wrote {output}")
+
+
+@app.command()
+def rerun(
+    file: ResultFile,
+    plugin: Plugins = None,
+    stored: Annotated[
+        bool, typer.Option("--stored-plugins", help="Run the plugin code that the file holds. Only if you trust it.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Play a result file's runs again, and report any difference. The status is 1 if there is one."""
+    from banditbench.cli.terminal import progress_bar, say_wrapped
+    from banditbench.rerunning import replay
+    from banditbench.running import Means
+
+    dataset = _opened(file)
+    with progress_bar() as progress, located(file):
+        outcome = replay(dataset, plugin or (), stored, Means(jobs, cache=False, scheduler=scheduler), progress)
+    for line in outcome.changes:
+        say_wrapped(f"changed: {line}")
+    for line in outcome.differences:
+        say_wrapped(f"differs: {line}", "red")
+    if outcome.differences:
+        raise typer.Exit(1)
+    say_wrapped(f"All {outcome.runs:,} runs are identical.", "green")
 
 
 def report(

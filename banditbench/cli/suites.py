@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from banditbench.cli import options
-from banditbench.cli.options import Jobs, Plugins, Scenarios, SuiteName, repeatable, whole
+from banditbench.cli.options import Jobs, Plugins, Scenarios, Scheduler, SuiteName, repeatable, whole
 
 app = options.group("List, show and run suites.")
 
@@ -63,6 +63,9 @@ def run(
     plugin: Plugins = None,
     trace: Annotated[list[int] | None, repeatable("--trace", "RUN", "Record this run round by round.")] = None,
     jobs: Jobs = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor save finished runs.")] = False,
+    scheduler: Scheduler = None,
+    wait: Annotated[float, typer.Option(metavar="SECONDS", help="How long the cluster may be without workers.")] = 15,
     interpret: Annotated[
         bool, typer.Option("--interpret", help="Compile nothing: slow, with the same results.")
     ] = False,
@@ -79,12 +82,17 @@ def run(
     path = output or Path("results", f"{plan.name}.nc")
     files.check_result_path(path)
     with progress_bar() as progress:
-        dataset = execute(plan, Means(jobs, not interpret), progress)
-        files.save(dataset, path)
+        dataset = execute(plan, Means(jobs, not interpret, not no_cache, scheduler, wait), progress)
+        earlier = files.save(dataset, path, keep_earlier=output is None)
 
     from banditbench.cli.comparison import print_comparison
 
     print_comparison(dataset)
+    if reused := dataset.attrs["reused_runs"]:
+        total = sum(cell.pair.scenario.runs for cell in plan.cells if cell.status == "ok")
+        say(f"reused {reused:,} of {total:,} runs from the cache")
+    if earlier:
+        say(f"kept the earlier, different result as {earlier}")
     say(f"wrote {path}")
     if (dataset["status"] == "failed").any():
         raise typer.Exit(1)

@@ -41,13 +41,14 @@ class Registry:
     Attributes:
         broken: The error of each installed plugin that could not be loaded.
         versions: The version of each installed plugin.
-        files: The loose files that were added.
+        sources: For each loose file that was added, its text and that of the helpers beside it.
     """
 
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}
         self.versions: dict[str, str] = {}
-        self.files: dict[Path, list[Entry]] = {}
+        self.sources: dict[str, dict[str, str]] = {}
+        self._files: dict[Path, list[Entry]] = {}
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
         for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.name != "built-in"):
             origin = point.dist.name if point.dist else point.name
@@ -62,12 +63,12 @@ class Registry:
         if isinstance(plugin, type):
             kind = "environment" if issubclass(plugin, Environment) else "policy"
             entries = [_entry(kind, plugin, plugin.__module__)]
-        elif (path := Path(plugin).expanduser().resolve()) in self.files:
-            return self.files[path]
+        elif (path := Path(plugin).expanduser().resolve()) in self._files:
+            return self._files[path]
         else:
             try:
-                module = import_file(path)
-                entries = self.files[path] = _offered_by(module, str(plugin))
+                module, self.sources[str(path)] = import_file(path)
+                entries = self._files[path] = _offered_by(module, str(plugin))
             except Exception as error:
                 cause = error if isinstance(error, InputError) else explained(error)
                 raise InputError(f"{plugin}: {cause}") from None

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
@@ -9,8 +10,8 @@ from banditbench.errors import InputError, explained
 from banditbench.fingerprint import is_library
 
 
-def import_file(path: Path) -> ModuleType:
-    """Run the file as it is now. It may import the files beside it.
+def import_file(path: Path) -> tuple[ModuleType, dict[str, str]]:
+    """Run the file as it is now. It may import the files beside it. Also returns the text of each.
 
     Neither it nor they stay in `sys.modules`, so the next call sees every edit, and two plugins may each
     have a `helpers.py`.
@@ -34,9 +35,13 @@ def import_file(path: Path) -> ModuleType:
         if folder not in sys.path:
             sys.path.append(folder)  # for imports inside its functions
         added = set(sys.modules) - before
-        for name in [name for name in added if _lies_beside(path, name) or name == module.__name__]:
-            del sys.modules[name]
-    return module
+        own = [
+            sys.modules.pop(name)
+            for name in [each for each in added if _lies_beside(path, each) or each == module.__name__]
+        ]
+    files = [Path(str(each.__file__)) for each in own if (getattr(each, "__file__", None) or "").endswith(".py")]
+    beside = [file for file in sorted(files) if file.is_relative_to(path.parent)]
+    return module, {file.relative_to(path.parent).as_posix(): decode_source(file.read_bytes()) for file in beside}
 
 
 def _lies_beside(path: Path, name: str) -> bool:

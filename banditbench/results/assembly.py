@@ -2,12 +2,10 @@
 
 import math
 import platform
-from datetime import UTC, datetime
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from banditbench.api.environment import Environment
@@ -16,8 +14,11 @@ from banditbench.engine.pair import Pair
 from banditbench.engine.sheet import METRICS, TOTALS
 from banditbench.engine.simulate import Block, Failure
 from banditbench.errors import InputError, located
+from banditbench.fingerprint import Fingerprint
+from banditbench.registry.manual import manual_of
 from banditbench.results.coordinates import coordinates_of
-from banditbench.results.schema import FORMAT_VERSION, MEANINGS, PER_PAIR, PER_RUN, RESERVED, to_json
+from banditbench.results.memory import refuse_if_too_large
+from banditbench.results.schema import FORMAT_VERSION, MEANINGS, PER_PAIR, PER_RUN, RESERVED, blank_of, stamped, to_json
 from banditbench.suite.plan import Plan, resolved_parameters
 from banditbench.suite.requests import check_names
 
@@ -25,15 +26,14 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _ALARMS = ("alarms", "false_alarms", "detection_delay")
-_TRACE: dict[str, Any] = {
-    "trace_arm": np.int32(-1),
-    "trace_best_arm": np.int32(-1),
-    "trace_reward": np.float64("nan"),
-    "trace_alarm": np.int8(0),
-    "trace_change": np.int8(0),
-    "trace_queried": np.int8(0),
+_TRACE = {
+    "trace_arm": "int32",
+    "trace_best_arm": "int32",
+    "trace_reward": "float64",
+    "trace_alarm": "int8",
+    "trace_change": "int8",
+    "trace_queried": "int8",
 }
-_COPIES = 2.5  # saving and summarising need room beside the result
 
 
 class Assembly:
@@ -76,10 +76,10 @@ class Assembly:
             "arm": max(each.arms for each in problems),
         }
         shapes = {name: [self._sizes[each] for each in dimensions] for name, dimensions in self._dimensions.items()}
-        self._blanks = {name: _TRACE.get(name, np.float64("nan")) for name in shapes}
-        refuse_if_too_large(sum(math.prod(shape) * self._blanks[name].itemsize for name, shape in shapes.items()))
+        kinds = {name: np.dtype(_TRACE.get(name, float)) for name in shapes}
+        refuse_if_too_large(sum(math.prod(shape) * kinds[name].itemsize for name, shape in shapes.items()))
         self._data: dict[str, NDArray[Any]] = {
-            name: np.full(shape, self._blanks[name]) for name, shape in shapes.items()
+            name: np.full(shape, blank_of(name, kinds[name]), kinds[name]) for name, shape in shapes.items()
         }
 
         def table(values: list[Any], dtype: type = object) -> NDArray[Any]:
@@ -144,16 +144,22 @@ class Assembly:
             self._pairs["status"][place], self._pairs["reason"][place] = "failed", str(failure)
             self._pairs["seconds"][place] = np.nan
             for name, array in self._data.items():
-                array[place] = self._blanks[name]
+                array[place] = blank_of(name, array.dtype)
         parameters = [
             to_json(resolved_parameters(plan.environments[each.name], each.parameters)) for each in plan.scenarios
         ]
+        defaults = [
+            ", ".join(name for name in manual_of(each.cls).parameters if name not in each.parameters)
+            for each in plan.scenarios
+        ]
+        code = {cls: Fingerprint(cls, portable=True).digest for cls in plan.code}
         variables: dict[str, tuple[Any, Any]] = {
             **{name: (self._dimensions[name], array) for name, array in self._data.items()},
             **{name: (PER_PAIR, array) for name, array in self._pairs.items()},
             "scenario_parameters": ("scenario", np.array(parameters, object)),
-            "scenario_code": ("scenario", np.array([plan.code[each.cls].digest for each in plan.scenarios], object)),
-            "policy_code": ("policy", np.array([plan.code[each.cls].digest for each in plan.policies], object)),
+            "scenario_defaults": ("scenario", np.array(defaults, object)),
+            "scenario_code": ("scenario", np.array([code[each.cls] for each in plan.scenarios], object)),
+            "policy_code": ("policy", np.array([code[each.cls] for each in plan.policies], object)),
         }
         axes = {"run": np.arange(self._sizes["run"]), "t": self._rounds, "arm": np.arange(self._sizes["arm"])}
         if self._traced:
@@ -161,19 +167,10 @@ class Assembly:
         dataset = xr.Dataset(variables, {**self._coordinates, **axes}, _provenance(plan))
         for name in MEANINGS.keys() & variables.keys():
             dataset[name].attrs["long_name"] = MEANINGS[name]
-        return dataset
+        return stamped(dataset)
 
     def _place(self, pair: Pair) -> tuple[int, int]:
         return self._rows[pair.scenario.name], self._columns[pair.policy.label]
-
-
-def refuse_if_too_large(size: float) -> None:
-    available = psutil.virtual_memory().available
-    if size * _COPIES > available:
-        raise InputError(
-            f"the result needs {size * _COPIES / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free; "
-            "lower `checkpoints` or `runs`, trace less, or run fewer scenarios or policies at a time"
-        )
 
 
 def _provenance(plan: Plan) -> dict[str, Any]:
@@ -187,5 +184,5 @@ def _provenance(plan: Plan) -> dict[str, Any]:
         "suite": to_json(dict(plan.suite)),
         "versions": to_json({**plan.registry.versions, **libraries, "python": platform.python_version()}),
         "command": plan.command,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "plugin_files": to_json(plan.registry.sources),
     }

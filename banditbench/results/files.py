@@ -1,9 +1,11 @@
 """Result files: NetCDF4, written whole or not at all."""
 
+import itertools
 import os
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,11 +72,25 @@ def check_result_path(path: Path) -> None:
                 raise InputError(f"{path}: it exists and is not a result file; choose another name")
 
 
-def save(dataset: "xr.Dataset", path: Path) -> None:
+def save(dataset: "xr.Dataset", path: Path, keep_earlier: bool = False) -> Path | None:
+    """With `keep_earlier`, a different result at `path` moves aside first, to the path that is returned."""
     numeric = [name for name, each in dataset.data_vars.items() if each.dtype.kind in "fi" and each.ndim > 2]
     encoding = {name: {"zlib": True, "complevel": 1} for name in numeric}
     with writing(path) as temporary:
         dataset.drop_encoding().to_netcdf(temporary, engine="netcdf4", encoding=encoding)
+        if keep_earlier and path.exists() and _digest_in(path) != dataset.attrs["digest"]:
+            made = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
+            names = (path.with_name(f"{path.stem}.{made}{f'-{n}' if n else ''}.nc") for n in itertools.count())
+            return path.resolve().rename(next(name for name in names if not name.exists()))
+    return None
+
+
+def _digest_in(path: Path) -> str | None:
+    import netCDF4
+
+    with suppress(OSError, RuntimeError, AttributeError), netCDF4.Dataset(path) as file:
+        return str(file.digest)
+    return None
 
 
 @contextmanager

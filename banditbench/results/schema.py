@@ -1,7 +1,13 @@
 """The names in a result file. docs/results.md describes them."""
 
 import json
-from typing import Any
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from banditbench.fingerprint import Fingerprint
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 FORMAT_VERSION = 1
 DIMENSIONS = ("scenario", "policy", "run", "t", "arm", "traced_run", "round")
@@ -32,6 +38,7 @@ MEANINGS = {
     "trace_change": "whether a change began",
     "trace_queried": "whether the arm was queried",
     "scenario_parameters": "the environment's resolved parameters, as JSON",
+    "scenario_defaults": "the environment's parameters that the suite did not give",
     "scenario_code": "digest of the environment's code",
     "policy_code": "digest of the policy's code",
 }
@@ -39,9 +46,23 @@ MEANINGS = {
 RESERVED = {
     *DIMENSIONS,
     *MEANINGS,
-    *("environment", "horizon", "algorithm", "oracle", "seed", "cost_per_step", "marked", "abscissa"),
+    *("environment", "horizon", "algorithm", "oracle", "seed", "seed_run", "cost_per_step", "marked", "abscissa"),
     *("mean", "low", "high", "runs", "rank", "best", "share", "ratio", "difference", "exponent", "law", "agreement"),
 }
+
+
+def blank_of(name: Any, dtype: Any) -> Any:
+    """What a variable holds where it has no value."""
+    return {"f": float("nan"), "O": ""}.get(dtype.kind, -1 if name.endswith("_arm") else 0)
+
+
+def stamped(dataset: "xr.Dataset") -> "xr.Dataset":
+    """With the time, and a digest by which two files are known to hold the same result."""
+    content = {name: each.values for name, each in dataset.variables.items() if name not in ("seconds", "engine")}
+    digest = Fingerprint(
+        {name: each.tolist() if each.dtype == object else each for name, each in content.items()}
+    ).digest
+    return dataset.assign_attrs(created=datetime.now(UTC).isoformat(timespec="seconds"), digest=digest)
 
 
 def to_json(value: Any) -> str:

@@ -9,6 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from banditbench.engine.pair import Label, Scenario, Variant
 from banditbench.errors import InputError, located, unknown
 from banditbench.registry.catalogue import Registry
@@ -97,16 +99,21 @@ def _scenario(base: Scenario, section: ScenarioSection, point: dict[str, Any], s
     names = [*manual_of(base.cls).parameters, *ScenarioSection.model_fields]
     point = respelled(point, [*manual_of(base.cls).parameters, "horizon"], "parameter")
     given = _merged(respelled(section.parameters, names, "key"), point)
-    horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon
-    parameters = checked_parameters(base.cls, {**base.parameters, **given}, source.folder)
-    swept = {name: horizon if name == "horizon" else parameters[name] for name in point}
+    horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon or source.suite.horizon
+    parameters = checked_parameters(base.cls, {**base.parameters, **given}, source.folder, horizon)
+    swept = {name: horizon if name == "horizon" else _as_swept(point[name], parameters[name]) for name in point}
     name = (section.name or "{}").replace("{}", base.name)
     labels = {**base.labels, **section.labels}
     labels |= {key: as_label(value) for key, value in swept.items() if key != "horizon"}  # always a coordinate
     _check_text(name, labels)
     runs = section.runs or source.suite.runs
     scenario = Scenario(spell(name, swept), base.cls, parameters, 0, runs, (), labels)
-    return with_horizon(scenario, horizon or source.suite.horizon, source.suite)
+    return with_horizon(scenario, horizon, source.suite)
+
+
+def _as_swept(written: Any, checked: Any) -> Any:
+    """A table goes by its file's name, if it has one."""
+    return str(written) if isinstance(checked, np.ndarray) and isinstance(written, str | Path) else checked
 
 
 def _check_text(name: str, labels: dict[str, Label]) -> None:

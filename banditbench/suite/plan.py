@@ -1,12 +1,16 @@
 """A suite and the user's options, validated and resolved into pairs. Nothing is played here."""
 
+import hashlib
 import itertools
+import os
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from banditbench.api.environment import Environment
 from banditbench.api.policy import Policy, overrides
@@ -15,7 +19,7 @@ from banditbench.engine.loop import BadValue, holds_nan
 from banditbench.engine.pair import Pair, Scenario, Variant
 from banditbench.engine.simulate import global_random_state_refused
 from banditbench.errors import InputError, Unsuitable, explained, located
-from banditbench.fingerprint import Fingerprint
+from banditbench.fingerprint import Fingerprint, engine_digest
 from banditbench.registry.catalogue import Registry
 from banditbench.registry.manual import manual_of
 from banditbench.results.schema import NOT_ASKED_FOR
@@ -69,6 +73,30 @@ class Plan:
     command: str
     whole: bool  # whether it has all of the suite's scenarios and policies
 
+    def keys(self, compiled: bool) -> list[str]:
+        """For each cell, a digest of everything that the numbers of any one of its runs depend on."""
+        worlds = {
+            each.name: Fingerprint(
+                self.code[each.cls].digest,
+                _inputs(each.parameters),
+                state_of(self.environments[each.name]),
+                each.horizon,
+                np.array(each.checkpoints),
+            ).digest
+            for each in self.scenarios
+        }
+        policies = {
+            each.label: Fingerprint(self.code[each.cls].digest, _inputs(each.parameters)).digest
+            for each in self.policies
+        }
+        return [
+            Fingerprint(
+                (engine_digest(), compiled, cell.pair.world_key, cell.pair.policy_key),
+                (worlds[cell.pair.scenario.name], policies[cell.pair.policy.label], cell.state),
+            ).digest
+            for cell in self.cells
+        ]
+
     @property
     def modules(self) -> set[str]:
         """The modules that the plugins' code comes from."""
@@ -96,6 +124,9 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
             scenario = replace(written[name], runs=changes.get("runs", written[name].runs))
             scenarios.append(with_horizon(scenario, changes.get("horizon", scenario.horizon), source.suite))
             environments[name] = _built(scenarios[-1], written[name].horizon)
+        for run in changes.get("trace", source.suite.trace):
+            if run >= (fewest := min(each.runs for each in scenarios)):
+                raise InputError(f"trace: there is no run {run}; they are numbered from 0 to {fewest - 1}")
     policies = _chosen_policies(listed, registry, options)
     resolved = source.suite.model_copy(update=changes | requests)
     cells = []
@@ -179,7 +210,9 @@ def _built(scenario: Scenario, stated_horizon: int) -> Environment:
         if not 1 <= problem.arms <= MOST_ARMS:
             raise InputError(f"it has {problem.arms:,} arms, and the limits are 1 and {MOST_ARMS:,}")
         if environment.last_event > max(stated_horizon, scenario.horizon):
-            raise InputError(f"it has a change in round {environment.last_event}, after the horizon, {stated_horizon}")
+            raise InputError(
+                f"it has a segment or change in round {environment.last_event}, after the horizon, {stated_horizon}"
+            )
         return environment
 
 
@@ -209,6 +242,12 @@ def resolved_parameters(plugin: object, given: Any) -> dict[str, Any]:
         if value is None and isinstance(chosen := getattr(plugin, name, None), int | float | str):
             values[name] = chosen
     return values
+
+
+def _inputs(parameters: Mapping[str, Any]) -> list[object]:
+    """The parameters, and the content of any file that one of them names."""
+    files = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.isfile(value)]  # noqa: PTH113
+    return [sorted(parameters.items()), *(hashlib.sha256(file.read_bytes()).digest() for file in files)]
 
 
 def state_of(plugin: object) -> str:

@@ -15,7 +15,7 @@ from banditbench.registry.manual import REQUIRED, manual_of
 from banditbench.suite.tables import as_table
 
 
-def checked_parameters(cls: type, given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def checked_parameters(cls: type, given: Mapping[str, Any], folder: Path, horizon: int | None = None) -> dict[str, Any]:
     """The given values, converted to their types. Files are looked for from `folder`."""
     parameters = manual_of(cls).parameters
     values = {}
@@ -23,7 +23,7 @@ def checked_parameters(cls: type, given: Mapping[str, Any], folder: Path) -> dic
         annotation = parameters[name].annotation
         with located(name):
             if value is not None and Table in (annotation, *get_args(annotation)):
-                values[name] = as_table(value, folder)
+                values[name] = as_table(value, folder, horizon)
             else:
                 values[name] = checked(value, _adapter(cls, name))
     for name, parameter in parameters.items():

@@ -16,7 +16,7 @@ class Piecewise(Environment):
     the cost of queries is kept apart.
 
     Args:
-        means: A row per segment, a column per arm.
+        means: A row per segment (or per round) and a column per arm; or the path of such a CSV file.
         changes: The first round of each segment after the first. Default: equal segments.
         segments: Go round the rows of `means` until there are this many segments.
         rewards: The law of a reward around its mean.

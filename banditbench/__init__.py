@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
+    from banditbench.api.detector import Detector as Detector
     from banditbench.api.environment import Environment as Environment
     from banditbench.api.parameters import Count as Count
     from banditbench.api.parameters import Floats as Floats
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from banditbench.api.parameters import Probability as Probability
     from banditbench.api.parameters import Table as Table
     from banditbench.api.parameters import Whole as Whole
+    from banditbench.api.parts import DetectorPart as DetectorPart
+    from banditbench.api.parts import PolicyPart as PolicyPart
+    from banditbench.api.parts import restore as restore
     from banditbench.api.policy import Policy as Policy
     from banditbench.api.problem import Problem as Problem
     from banditbench.blocks.index import IndexPolicy as IndexPolicy
@@ -31,6 +35,8 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that `banditbench --help` waits for none of them.
     _HOMES = {
+        "api.detector": "Detector",
+        "api.parts": "DetectorPart PolicyPart restore",
         "api.environment": "Environment",
         "api.parameters": "Count Floats Fraction NonNegative Positive Probability Table Whole",
         "api.policy": "Policy",

@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from banditbench.api.parts import DetectorPart
+from banditbench.api.problem import Problem
 from banditbench.engine.crew import Crew
 from banditbench.engine.modes import Chooser, Rotation, disagreement
 from banditbench.engine.simulate import USED_GLOBAL_STATE, Block, Failure, Mode, Unit
 from banditbench.errors import InputError
-from banditbench.registry.catalogue import Entry, Registry
+from banditbench.registry.catalogue import BASES, Entry, Registry
 from banditbench.suite.plan import Cell, Options, Plan, make_plan
-from banditbench.suite.spelling import parse
+from banditbench.suite.spelling import parse, spell
 
 __all__ = ["Report", "check", "check_plugin"]
 
 Target = str | os.PathLike[str] | type
 _HORIZON, _RUNS = 600, 3
+_SHORT_HORIZON, _SLOW_ROUND = 40, 1e-3  # for a plugin whose interpreted round takes over that many seconds
 _ENVIRONMENTS = 2  # each one more costs a compilation
 
 
@@ -29,7 +32,7 @@ class Report:
 
     Attributes:
         faults: For each check, what is wrong; "" if it passed.
-        speed: CPU nanoseconds per round, environment included, or None if it does not run.
+        speed: CPU nanoseconds per round, environment included, or None if it was not timed.
     """
 
     name: str
@@ -46,7 +49,7 @@ def check_plugin(target: Target, plugins: Sequence[Target] = ()) -> None:
     """Raise AssertionError, with the faults, unless everything in `target` passes `check`."""
     faults = [
         f"{report.name}: {title}: {fault}"
-        for report in check(target, plugins)
+        for report in check(target, plugins, timed=False)
         for title, fault in report.faults.items()
         if fault
     ]
@@ -54,7 +57,7 @@ def check_plugin(target: Target, plugins: Sequence[Target] = ()) -> None:
         raise AssertionError("\n".join(faults))
 
 
-def check(target: Target, plugins: Sequence[Target] = ()) -> list[Report]:
+def check(target: Target, plugins: Sequence[Target] = (), timed: bool = True) -> list[Report]:
     """Check a class, a name such as "ucb1[scale=2]", or each class in a plugin file.
 
     `plugins` are loose files or classes that the target needs.
@@ -65,18 +68,18 @@ def check(target: Target, plugins: Sequence[Target] = ()) -> list[Report]:
     if isinstance(target, str) and not target.endswith(".py"):
         name, parameters = parse(target)
         entry = registry.find_class(name)
-        return [_report(entry, parameters, registry)]
+        return [_report(entry, parameters, registry, timed)]
     entries = registry.add(target if isinstance(target, type) else Path(target))
-    return [_report(entry, {}, registry) for entry in entries if entry.kind in ("policy", "environment")]
+    return [_report(entry, {}, registry, timed) for entry in entries if entry.kind in BASES]
 
 
-def _report(entry: Entry, parameters: dict[str, Any], registry: Registry) -> Report:
+def _report(entry: Entry, parameters: dict[str, Any], registry: Registry, timed: bool) -> Report:
     suite = _suite(entry, parameters, registry)
     plan = make_plan(suite, Options(horizon=_HORIZON), registry)
-    try:
-        brief = make_plan(suite, Options(horizon=1), registry).cells
-    except InputError:  # declining so short a horizon is no fault
-        brief = []
+    probes = _played(plan, _cells_at(_SHORT_HORIZON, suite, registry)[:1], range(1))
+    if slow := any(isinstance(each, Block) and each.seconds > _SLOW_ROUND * _SHORT_HORIZON for each in probes):
+        plan = make_plan(suite, Options(horizon=_SHORT_HORIZON), registry)
+    brief = _cells_at(1, suite, registry)
     usual = [cell for cell in plan.cells if plan.environments[cell.pair.scenario.name].problem.arms > 1]
     usual = [cell for cell in usual if cell.status != "skipped"]
     edges = [
@@ -102,7 +105,25 @@ def _report(entry: Entry, parameters: dict[str, Any], registry: Registry) -> Rep
     if entry.item.compiled:
         faults["compiled equals interpreted"] = next(filter(None, _compile_faults(plan, usual + edges, entry)), "")
     compiled = entry.item.compiled and not faults["compiled equals interpreted"]
-    return Report(entry.name, faults, _speed(suite, registry, compiled), compiled)
+    return Report(entry.name, faults, _speed(suite, registry, compiled, slow) if timed else None, compiled)
+
+
+class Listener(Rotation):
+    """Plays each arm in turn, and skips one after each alarm, so that a detector's answers show in the results."""
+
+    name = "listener"
+
+    def __init__(self, problem: Problem, detector: DetectorPart) -> None:
+        super().__init__(problem)
+        self.detector, self.alarms = detector(problem), 0
+
+    def select(self, t: int, rng: np.random.Generator) -> int:
+        return (t + self.alarms) % self.arms
+
+    def update(self, arm: int, reward: float) -> None:
+        if self.detector.observe(arm, reward):
+            self.alarms += 1
+            self.detector.forget(arm)
 
 
 def _suite(entry: Entry, parameters: dict[str, Any], registry: Registry) -> dict[str, Any]:
@@ -116,7 +137,10 @@ def _suite(entry: Entry, parameters: dict[str, Any], registry: Registry) -> dict
 
     if entry.kind == "environment":
         return {"policies": [Rotation], "scenarios": examples(entry, parameters)}
-    suite: dict[str, Any] = {"policies": [{**parameters, "name": entry.name}], "scenarios": []}
+    tested = {**parameters, "name": entry.name}
+    if entry.kind == "detector":
+        tested = {"name": Listener, "detector": spell(entry.name, parameters)}
+    suite: dict[str, Any] = {"policies": [tested], "scenarios": []}
     environments = sorted(registry.entries("environment"), key=lambda each: each.origin != entry.origin)
     fitting, misfit = [], None
     for environment in environments:
@@ -130,6 +154,13 @@ def _suite(entry: Entry, parameters: dict[str, Any], registry: Registry) -> dict
     if misfit and not fitting:
         raise InputError(str(misfit).removeprefix("the suite: "))
     return suite | {"scenarios": [scenario for each in fitting for scenario in examples(each, {})]}
+
+
+def _cells_at(horizon: int, suite: dict[str, Any], registry: Registry) -> list[Cell]:
+    try:
+        return [cell for cell in make_plan(suite, Options(horizon=horizon), registry).cells if cell.status != "skipped"]
+    except InputError:  # declining a short horizon is no fault
+        return []
 
 
 def _played(plan: Plan, cells: list[Cell], runs: range) -> list[Any]:
@@ -155,17 +186,17 @@ def _alike(blocks: list[Block], others: list[Any], rows: slice) -> bool:
 
 
 def _compile_faults(plan: Plan, cells: list[Cell], entry: Entry) -> Iterator[str]:
-    pairs = [cell.pair for cell in cells if cell.status == "ok" and cell.pair.scenario.horizon == _HORIZON]
+    pairs = [cell.pair for cell in cells if cell.status == "ok" and cell.pair.scenario.horizon > 1]
     with Crew(2, plan.modules, plan.environments) as crew:
         modes = Chooser(crew, plan.environments).modes(pairs, [0] * len(pairs))
     for pair, mode in zip(pairs, modes, strict=True):
-        yield disagreement(pair, mode, _HORIZON, _RUNS) if mode.kind == "compiled" else mode.note
+        yield disagreement(pair, mode, pair.scenario.horizon, _RUNS) if mode.kind == "compiled" else mode.note
 
 
-def _speed(suite: dict[str, Any], registry: Registry, compiled: bool) -> float | None:
-    plan = make_plan(suite, Options(horizon=10_000 if compiled else 2_000), registry)
+def _speed(suite: dict[str, Any], registry: Registry, compiled: bool, slow: bool) -> float | None:
+    plan = make_plan(suite, Options(horizon=10_000 if compiled else _SHORT_HORIZON if slow else 2_000), registry)
     pair = next(cell.pair for cell in plan.cells if cell.status != "skipped")
-    runs = range(100 if compiled else 1)
+    runs = range(100 if compiled and not slow else 1)
     with Crew(1, plan.modules, plan.environments) as crew:
         [mode] = Chooser(crew, plan.environments).modes([pair], [len(runs) * pair.scenario.horizon])
         outcome = crew.perform(unit := Unit(pair, runs, mode))

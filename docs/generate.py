@@ -8,7 +8,7 @@ from banditbench.registry.manual import manual_of
 PAGE = Path(__file__).with_name("algorithms.md")
 INTRODUCTION = """\
 <!-- Written by docs/generate.py from the plugins' docstrings. -->
-# Policies and environments
+# Policies, detectors and environments
 
 `banditbench describe NAME` prints the same. K is the number of arms and T the horizon. A default that comes from a
 *hint* tells the policy something that a learner would not know, and tables mark such a policy with ‡.
@@ -27,7 +27,7 @@ def section(entry: Entry) -> str:
 
 def page() -> str:
     parts = [INTRODUCTION.rstrip()]
-    for kind, title in {"policy": "Policies", "environment": "Environments"}.items():
+    for kind, title in {"policy": "Policies", "detector": "Detectors", "environment": "Environments"}.items():
         entries = [each for each in Registry().entries(kind) if each.origin == "banditbench"]
         parts += [f"## {title}", " · ".join(f"[{each.name}](#{each.name})" for each in entries), *map(section, entries)]
     return "\n\n".join(parts) + "\n"

@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import csv
+import math
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import rel_entr
 
 import banditbench
 
@@ -85,3 +88,30 @@ def coin_flips(means, rounds, seed=0):
     """Bernoulli rewards whose means swap halfway."""
     table = np.where(np.arange(rounds)[:, None] < rounds // 2, means, means[::-1])
     return (np.random.default_rng(seed).random(table.shape) < table).astype(float)
+
+
+def kl(p, q):
+    return rel_entr(p, q) + rel_entr(1 - p, 1 - q)
+
+
+def kl_index(mean, divergence):
+    top = 1 - 1e-16
+    return (
+        1.0
+        if mean >= top or kl(mean, top) <= divergence
+        else brentq(lambda u: kl(mean, u) - divergence, mean, top, xtol=1e-15)
+    )
+
+
+def tallies(history, weights):
+    arms, rewards = np.array([arm for arm, _ in history], int), np.array([reward for _, reward in history])
+    return np.bincount(arms, weights, 3), np.bincount(arms, weights * rewards, 3)
+
+
+def assert_highest_bound(arm, counts, sums, level, width=None):
+    """`width` is that of Hoeffding's bound; None asks for the kl bound."""
+    indices = [
+        math.inf if n == 0 else kl_index(s / n, f / n) if width is None else s / n + width * math.sqrt(f / n)
+        for n, s, f in zip(counts, sums, np.broadcast_to(level, len(counts)), strict=True)
+    ]
+    assert indices[arm] >= max(indices) - 1e-9

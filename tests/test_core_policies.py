@@ -81,7 +81,7 @@ def test_exp3_and_its_batched_form(batch):
             gain = np.mean([np.clip((reward + 1) / 4, 0, 1) for _, reward in history[-batch:]])
             weights[history[-1][0]] *= math.exp(rate * gain / (3 * p[history[-1][0]]))
         p = (1 - rate) * weights / weights.sum() + rate / 3
-        np.testing.assert_allclose([policy.share(each) / policy.total for each in range(3)], p)
+        np.testing.assert_allclose([policy.mass(each) / policy.total for each in range(3)], p)
         assert arm == np.searchsorted(p.cumsum(), twin.random())
 
 
@@ -93,10 +93,10 @@ def test_exp3_survives_a_log_weight_past_1000_and_recovers():
     policy = Exp3(Problem(arms=2, horizon=10), rate=0.5)
     for _ in range(6000):  # each adds at least 1/3 to the log-weight
         policy.update(0, 1.0)
-    np.testing.assert_allclose([policy.share(arm) / policy.total for arm in range(2)], [0.75, 0.25])
+    np.testing.assert_allclose([policy.mass(arm) / policy.total for arm in range(2)], [0.75, 0.25])
     for _ in range(2500):
         policy.update(1, 1.0)
-    np.testing.assert_allclose([policy.share(arm) / policy.total for arm in range(2)], [0.25, 0.75])
+    np.testing.assert_allclose([policy.mass(arm) / policy.total for arm in range(2)], [0.25, 0.75])
 
 
 @pytest.mark.parametrize("alpha", [0.8, 1.0])

@@ -10,7 +10,10 @@ from banditbench.registry.catalogue import Registry
 from banditbench.testing import check_plugin
 
 BUILT_IN = [
-    each for kind in ("policy", "environment") for each in Registry().entries(kind) if each.origin == "banditbench"
+    each
+    for kind in ("policy", "detector", "environment")
+    for each in Registry().entries(kind)
+    if each.origin == "banditbench"
 ]
 
 

@@ -6,43 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import brentq
-from scipy.special import rel_entr
-from support import coin_flips, script
+from scipy import stats
+from support import assert_highest_bound, coin_flips, kl_index, script, tallies
 
 from banditbench import Problem
 from banditbench_plugins.policies.bounds import kl_bound
+from banditbench_plugins.policies.exp3 import Exp3S, Rexp3
 from banditbench_plugins.policies.forgetting_ucb import DiscountedUcb, SlidingWindowUcb
+from banditbench_plugins.policies.kl_ucb import KlUcb
+from banditbench_plugins.policies.thompson import DiscountedThompson, SlidingWindowThompson, Thompson
 
 PROBLEM = Problem(arms=3, horizon=200, hints={"changes": 4})
 FLIPS = coin_flips([0.9, 0.5, 0.2], 200)
-
-
-def kl(p, q):
-    return rel_entr(p, q) + rel_entr(1 - p, 1 - q)
-
-
-def kl_index(mean, divergence):
-    top = 1 - 1e-16
-    return (
-        1.0
-        if mean >= top or kl(mean, top) <= divergence
-        else brentq(lambda u: kl(mean, u) - divergence, mean, top, xtol=1e-15)
-    )
-
-
-def tallies(history, weights):
-    arms, rewards = np.array([arm for arm, _ in history], int), np.array([reward for _, reward in history])
-    return np.bincount(arms, weights, 3), np.bincount(arms, weights * rewards, 3)
-
-
-def assert_highest_bound(arm, counts, sums, level, width=None):
-    """`width` is that of Hoeffding's bound; None asks for the kl bound."""
-    indices = [
-        math.inf if n == 0 else kl_index(s / n, f / n) if width is None else s / n + width * math.sqrt(f / n)
-        for n, s, f in zip(counts, sums, np.broadcast_to(level, len(counts)), strict=True)
-    ]
-    assert indices[arm] >= max(indices) - 1e-9
 
 
 @given(st.floats(0, 1).map(lambda mean: round(mean, 7)), st.floats(1e-9, 50))
@@ -73,3 +48,72 @@ def test_sw_ucb_sees_the_last_rounds(index):
 def test_a_windows_state_does_not_grow_with_the_horizon():
     short, long = (SlidingWindowUcb(Problem(arms=3, horizon=horizon), window=50) for horizon in (1000, 10**9))
     assert short.memory.past_rewards.size == long.memory.past_rewards.size == 50
+
+
+@pytest.mark.parametrize("c", [0, 3])
+def test_kl_ucb(c):
+    for t, arm, history in script(KlUcb(PROBLEM, c=c), FLIPS):
+        level = math.log(t) + c * math.log(max(1, math.log(t)))
+        assert_highest_bound(arm, *tallies(history, np.ones(t - 1)), level)
+
+
+def test_kl_ucb_breaks_exact_ties_evenly():
+    policy, rng = KlUcb(PROBLEM), np.random.default_rng(0)
+    for arm in (0, 1, 2):
+        for reward in (1, 0, 1):
+            policy.update(arm, reward)
+    assert abs(np.bincount([policy.select(10, rng) for _ in range(3000)]) - 1000).max() < 4 * 26
+
+
+@pytest.mark.parametrize(
+    ("policy", "weight"),
+    [
+        (lambda: Thompson(PROBLEM), lambda age: np.ones(len(age))),
+        (lambda: DiscountedThompson(PROBLEM, 0.9), lambda age: 0.9**age),
+        (lambda: SlidingWindowThompson(PROBLEM, 25), lambda age: 1.0 * (age < 25)),
+    ],
+    ids=["thompson", "d-thompson", "sw-thompson"],
+)
+def test_beta_thompson_draws_from_its_posteriors(policy, weight):
+    """A draw from the right posterior is uniform under that posterior's distribution function."""
+    playing, levels = policy(), []
+    for t, arm, history in script(playing, coin_flips([0.7, 0.5, 0.4], 1500)):
+        counts, wins = tallies(history, weight(np.arange(t - 1)[::-1]))
+        memory = getattr(playing, "memory", playing)
+        np.testing.assert_allclose([memory.counts, memory.sums], [counts, wins], atol=1e-12)
+        assert arm == playing.sampler.draws.argmax()
+        levels += list(stats.beta.cdf(playing.sampler.draws, 1 + wins, 1 + counts - wins))
+    assert stats.kstest(levels, "uniform").pvalue > 0.001
+
+
+def test_a_fractional_reward_is_a_success_with_that_probability():
+    policy = Thompson(Problem(arms=1, horizon=4000))
+    list(script(policy, np.full((4000, 1), 0.3)))
+    assert policy.sums[0].is_integer() and policy.sums[0] == pytest.approx(1200, abs=4 * 29)
+
+
+def test_gaussian_thompson_draws_from_its_posteriors():
+    policy, scores = Thompson(Problem(arms=3, horizon=900, noise=2)), []
+    for t, arm, history in script(policy, np.random.default_rng(1).normal([5, 5.2, 4], 2, (900, 3))):
+        counts, sums = tallies(history, np.ones(t - 1))
+        assert policy.sampler.draws[arm] == policy.sampler.draws.max()
+        scores += list((policy.sampler.draws - sums / counts) * np.sqrt(counts) / 2) if t > 3 else []
+    assert stats.kstest(scores, "norm").pvalue > 0.001
+
+
+@pytest.mark.parametrize("name", ["exp3s", "rexp3"])
+def test_exp3_with_a_fixed_share_or_with_restarts(name):
+    if name == "exp3s":
+        policy, share, epoch = Exp3S(PROBLEM), 1 / 200, 10**9
+        rate = math.sqrt(3 * (4 * math.log(600) + math.e) / ((math.e - 1) * 200))
+    else:
+        policy, share = Rexp3(Problem(arms=3, horizon=200, hints={"variation": 2})), 0
+        epoch = math.ceil((3 * math.log(3)) ** (1 / 3) * 100 ** (2 / 3))
+        rate = math.sqrt(3 * math.log(3) / ((math.e - 1) * epoch))
+    weights, twin = np.ones(3), np.random.default_rng(0)
+    for t, arm, _ in script(policy, FLIPS):
+        p = (1 - rate) * weights / weights.sum() + rate / 3
+        np.testing.assert_allclose([policy.mass(each) / policy.total for each in range(3)], p)
+        assert arm == np.searchsorted(p.cumsum(), twin.random())
+        gains = np.eye(3)[arm] * FLIPS[t - 1, arm] / p[arm]
+        weights = weights * np.exp(rate * gains / 3) + math.e * share * weights.sum() / 3 if t % epoch else np.ones(3)

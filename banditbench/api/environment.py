@@ -11,7 +11,10 @@ class Environment:
     """One world in one run.
 
     `__init__` takes the horizon and then the scenario's parameters, sets `problem`, and raises ValueError
-    for values that make no sense. In each round the engine calls `advance`, then `reward` for the played
+    for values that make no sense. If it has a parameter `rng`, it is called for each run, to draw that
+    run's instance.
+
+    In each round the engine calls `advance`, then `reward` for the played
     arm and each queried one, then `regret` and `update`. Only `reward` and `regret` are required.
 
     Attributes:
@@ -32,7 +35,7 @@ class Environment:
     last_event: int = 0
 
     def start(self, run: int, rng: Generator) -> None:
-        """Begin a run, drawing its instance if that is random."""
+        """Begin a run, drawing its first state if that is random."""
 
     def advance(self, t: int, rng: Generator) -> None:
         """Move on to round `t`. Keep the draws independent of play, so that all policies meet the same."""

@@ -42,6 +42,9 @@ class Policy:
         """Whether the policy declares, as this round ends, that the world has changed."""
         return False
 
+    def forget(self, arm: int) -> None:
+        """Drop all that is known of an arm. A policy that restarts others arm by arm calls it."""
+
     def foresee(self, best_arm: int, changed: bool) -> None:
         """Be told this round's best arm, and whether a change begins. Defining it makes an oracle."""
 

@@ -67,3 +67,6 @@ class IndexPolicy(Policy):
         self.pulls[arm] += 1
         self.sums[arm] += reward
         self.means[arm] = self.sums[arm] / self.pulls[arm]
+
+    def forget(self, arm: int) -> None:
+        self.pulls[arm] = self.sums[arm] = self.means[arm] = 0.0

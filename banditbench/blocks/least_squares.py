@@ -12,6 +12,7 @@ class LeastSquares:
 
     V is kept as UᵀDU, with U unit upper triangular, and updated by Givens rotations without square roots
     (Gentleman, 1973). Inverting V, or updating its inverse, loses every digit at a unit root.
+    A `z` with fewer features uses only the first ones.
 
     Attributes:
         means: zᵀV⁻¹b for each arm, as of the last `predict`.
@@ -25,14 +26,14 @@ class LeastSquares:
         self.upper = np.zeros((features, features + 1, lanes))  # the last column is the response's
         self.inverse_diagonal = np.ones((features, lanes)) / np.reshape(ridge, (-1, 1))
         self.solved = np.zeros((features, lanes))
-        self.row = np.zeros(features + 1)
+        self.row = np.zeros(features)
         self.means = np.zeros(lanes)
         self.variances = np.zeros(lanes)
         self.log_det = np.zeros(arms)
 
     def predict(self, z: Floats) -> None:
         """Set `means` and `variances` at the features `z`."""
-        features, lanes = self.solved.shape
+        features, (response, lanes) = len(z), self.solved.shape
         for arm in range(lanes):
             self.means[arm] = self.variances[arm] = 0.0
         for i in range(features):
@@ -43,15 +44,14 @@ class LeastSquares:
                     self.solved[i, arm] -= self.upper[j, i, arm] * self.solved[j, arm]
             for arm in range(lanes):
                 solved = self.solved[i, arm]
-                self.means[arm] += solved * self.upper[i, features, arm]
+                self.means[arm] += solved * self.upper[i, response, arm]
                 self.variances[arm] += solved * solved * self.inverse_diagonal[i, arm]
 
     def update(self, arm: int, z: Floats, y: float) -> None:
         """Add the observation `y` at the features `z` to one arm's regression."""
-        features, row = len(self.solved), self.row
+        features, response, row = len(z), len(self.solved), self.row
         for i in range(features):
             row[i] = z[i]
-        row[features] = y
         growth = 1.0
         for i in range(features):
             pivot, inverse = row[i], self.inverse_diagonal[i, arm]
@@ -59,7 +59,9 @@ class LeastSquares:
             shrunk = inverse / grown
             self.inverse_diagonal[i, arm] = shrunk * growth
             growth = grown
-            for j in range(i + 1, features + 1):
+            for j in range(i + 1, features):
                 row[j] -= pivot * self.upper[i, j, arm]
                 self.upper[i, j, arm] += pivot * shrunk * row[j]
+            y -= pivot * self.upper[i, response, arm]
+            self.upper[i, response, arm] += pivot * shrunk * y
         self.log_det[arm] += math.log(growth)

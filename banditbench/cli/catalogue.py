@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 
 def list_plugins(plugin: Plugins = None) -> None:
-    """List the policies and environments, and where each comes from."""
+    """List the policies, detectors and environments, and where each comes from."""
     from banditbench.cli.terminal import print_table, say
     from banditbench.registry.manual import summary_of
 
     registry = registry_with(plugin)
-    for kind in ("policy", "environment"):
+    for kind in ("policy", "detector", "environment"):
         rows = [[entry.name, entry.origin, summary_of(entry.item)] for entry in registry.entries(kind)]
         print_table([[kind, "from", ""], *rows], text_columns=3)
         say()

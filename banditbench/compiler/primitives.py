@@ -1,4 +1,4 @@
-"""The machine-code side of the few operations that the loop cannot spell in plain Python."""
+"""The machine-code side of the few operations that cannot be spelled in plain Python."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from banditbench.api import parts
 from banditbench.compiler.generator import set_state
 from banditbench.compiler.objects import WORD, leaves
 from banditbench.engine import bridge, loop, streams
@@ -63,6 +64,34 @@ def _holds_nan(typing: Any, instance: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def _restore(typing: Any, target: Any, source: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        ours, theirs = (list(leaves(context, builder, target, each)) for each in arguments)
+        for (kind, address), (_, origin) in zip(ours, theirs, strict=True):
+            value = builder.load(origin)
+            if isinstance(kind, types.Array) and kind.mutable:
+                # In place, unless the run has rebound the field: then the copy is a new array, as in Python.
+                held = context.make_array(kind)(context, builder, builder.load(address))
+                given = context.make_array(kind)(context, builder, value)
+                rebound = builder.or_(
+                    cgutils.is_not_null(builder, held.meminfo), builder.icmp_signed("!=", held.nitems, given.nitems)
+                )
+                with builder.if_else(rebound, likely=False) as (replacing, overwriting):
+                    with replacing:
+                        copy = context.compile_internal(builder, lambda array: array.copy(), kind(kind), [value])
+                        context.nrt.decref(builder, kind, held._getvalue())
+                        builder.store(copy, address)
+                    with overwriting:
+                        cgutils.raw_memcpy(builder, held.data, given.data, given.nitems, given.itemsize)
+            else:
+                context.nrt.incref(builder, kind, value)
+                context.nrt.decref(builder, kind, builder.load(address))
+                builder.store(value, address)
+
+    return (types.none(target, source), emit) if target == source else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def release(typing: Any, instance: Any) -> Any:
     """Free the arrays that a run allocated and left in an object's fields."""
 
@@ -76,6 +105,7 @@ def release(typing: Any, instance: Any) -> Any:
 NATIVE: dict[Any, Any] = {
     streams.wrap: _wrap,
     streams.set_state: set_state,
+    parts.restore: _restore,
     bridge.call: _call,
     loop.is_whole: _is_whole,
     loop.refuse_arm: _refuse_arm,

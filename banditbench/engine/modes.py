@@ -44,7 +44,7 @@ class Chooser:
         for bridged in (False, True):
             recipes = {}
             for i, pair in enumerate(pairs):
-                policy_fits = bridged or pair.policy.cls.compiled
+                policy_fits = bridged or pair.policy.compiled
                 if modes[i].kind == "interpreted" and pair.scenario.cls.compiled and policy_fits:
                     try:
                         recipes[i] = self._recipe(pair, bridged)
@@ -63,7 +63,8 @@ class Chooser:
     def _recipe(self, pair: Pair, bridged: bool) -> Recipe:
         environment, pulse = self._environments[pair.scenario.name], new_pulse()
         policy = PythonEnd(0, pulse).bridge if bridged else pair.build_policy(environment.problem)
-        return self._cookbook.recipe(policy, environment, Sheet(pair, environment, range(0), pulse))
+        recipe = self._cookbook.recipe(policy, environment, Sheet(pair, environment, range(0), pulse))
+        return recipe.for_any_size() if pair.scenario.is_drawn else recipe  # sizes may differ between runs
 
     def _compile(self, recipes: set[Recipe]) -> dict[Recipe, MachineCode | str]:
         """The code for each recipe, or why there is none. Programs compile side by side."""

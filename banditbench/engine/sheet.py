@@ -25,7 +25,7 @@ class Sheet:
     def __init__(self, pair: Pair, environment: Environment, runs: range, pulse: Pulse) -> None:
         problem, policy = environment.problem, pair.policy.cls
         self.first_run = runs.start
-        self.world_key = pair.world_key
+        self.world_key = pair.scenario.key
         self.policy_key = pair.policy_key
         self.arms = problem.arms
         self.max_queries = problem.max_queries

@@ -104,43 +104,63 @@ class _RaisedInMachineCode(Exception):
 
 def _play_compiled(unit: Unit, environment: Environment, sheet: Sheet) -> float:
     assert unit.mode.recipe and unit.mode.code
-    kernel = kernels.load(unit.mode.code)
-    layout = unit.mode.recipe.lay_out(unit.pair.build_policy(environment.problem), environment, sheet)
-    began = time.thread_time()
-    if not kernel.run(layout.slots.ctypes.data, range(len(unit.runs))):
-        raise Stopped if sheet.pulse[STOP] else _RaisedInMachineCode
+    kernel, began = kernels.load(unit.mode.code), time.thread_time()
+    for rows, instance in _instances(unit, environment, sheet):
+        policy = unit.pair.build_policy(instance.problem, unit.runs[rows.start])
+        layout = unit.mode.recipe.lay_out(policy, instance, sheet)
+        if not kernel.run(layout.slots.ctypes.data, rows):
+            raise Stopped if sheet.pulse[STOP] else _RaisedInMachineCode
     return time.thread_time() - began
 
 
 def _play_bridged(unit: Unit, environment: Environment, sheet: Sheet) -> float:
     assert unit.mode.recipe and unit.mode.code
     kernel, python = kernels.load(unit.mode.code), PythonEnd(sheet.arms, sheet.pulse)
-    layout = unit.mode.recipe.lay_out(python.bridge, environment, sheet)
-    python.rng = new_generator()
-    began = time.thread_time()
-    for row, run in enumerate(unit.runs):
-        sheet.pulse[ROW], sheet.pulse[ROUND] = row, 0
+    python.rng, began = new_generator(), time.thread_time()
+    for rows, instance in _instances(unit, environment, sheet):
+        layout = unit.mode.recipe.lay_out(python.bridge, instance, sheet)
         with global_random_state_refused():
-            python.policy = unit.pair.build_policy(environment.problem)
-            seek(python.rng, sheet.policy_key, run)
-            finished = kernel.run(layout.slots.ctypes.data, range(row, row + 1), calls_python=True)
-        if python.error:
-            raise python.error
-        if not finished:
-            raise Stopped if sheet.pulse[STOP] else _RaisedInMachineCode
-        if sheet.refuses_nan and loop.holds_nan(python.policy):
-            raise _RaisedInMachineCode
+            for row in rows:
+                sheet.pulse[ROW], sheet.pulse[ROUND] = row, 0
+                python.policy = unit.pair.build_policy(instance.problem, unit.runs[row])
+                seek(python.rng, sheet.policy_key, unit.runs[row])
+                finished = kernel.run(layout.slots.ctypes.data, range(row, row + 1), calls_python=True)
+                if python.error:
+                    raise python.error
+                if not finished or (sheet.refuses_nan and loop.holds_nan(python.policy)):
+                    raise Stopped if sheet.pulse[STOP] else _RaisedInMachineCode
     return time.thread_time() - began
+
+
+def _instances(unit: Unit, environment: Environment, sheet: Sheet) -> Iterator[tuple[range, Environment]]:
+    """The sheet's rows with the environment that they play: one for all, or one drawn for each."""
+    if not unit.pair.scenario.is_drawn:
+        yield range(len(unit.runs)), environment
+        return
+    for row in range(len(unit.runs)):
+        yield range(row, row + 1), _built_for(row, unit, sheet)
+
+
+def _built_for(row: int, unit: Unit, sheet: Sheet) -> Environment:
+    sheet.pulse[ROW], sheet.pulse[ROUND] = row, 0
+    environment = unit.pair.scenario.build(unit.runs[row])
+    problem = environment.problem
+    if (problem.arms, problem.max_queries, problem.query_failure) != (
+        sheet.arms,
+        sheet.max_queries,
+        sheet.query_failure,
+    ):
+        raise BadValue("the environment's arms and terms of queries must be the same in every run")
+    return environment
 
 
 def _play_interpreted(unit: Unit, _: Environment, sheet: Sheet) -> float:
     generators = new_generator(), new_generator(), new_generator()
 
     def play(row: int) -> None:
-        sheet.pulse[ROW], sheet.pulse[ROUND] = row, 0
         with global_random_state_refused(), np.errstate(all="ignore"):  # the loop reports what matters
-            environment = unit.pair.scenario.build()
-            loop.play(unit.pair.build_policy(environment.problem), environment, sheet, row, *generators)
+            environment = _built_for(row, unit, sheet)
+            loop.play(unit.pair.build_policy(environment.problem, unit.runs[row]), environment, sheet, row, *generators)
 
     began = time.thread_time()
     for row in range(len(unit.runs)):

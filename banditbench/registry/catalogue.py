@@ -12,6 +12,7 @@ from typing import Any
 
 import pluggy
 
+from banditbench.api.detector import Detector
 from banditbench.api.environment import Environment
 from banditbench.api.policy import Policy
 from banditbench.errors import InputError, explained, spelled
@@ -21,10 +22,11 @@ from banditbench.registry.loose import import_file
 _HOOKS = {
     "policy": "banditbench_policies",
     "environment": "banditbench_environments",
+    "detector": "banditbench_detectors",
     "suite": "banditbench_suites",
     "format": "banditbench_formats",
 }
-_BASES = {"policy": Policy, "environment": Environment}
+BASES = {"policy": Policy, "detector": Detector, "environment": Environment}
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Registry:
     def add(self, plugin: str | Path | type) -> list[Entry]:
         """Add a loose file or a class, and return what it offers."""
         if isinstance(plugin, type):
-            kind = "environment" if issubclass(plugin, Environment) else "policy"
+            kind = next((kind for kind, base in BASES.items() if issubclass(plugin, base)), "policy")
             entries = [_entry(kind, plugin, plugin.__module__)]
         elif (path := Path(plugin).expanduser().resolve()) in self._files:
             return self._files[path]
@@ -73,7 +75,7 @@ class Registry:
                 cause = error if isinstance(error, InputError) else explained(error)
                 raise InputError(f"{plugin}: {cause}") from None
             if not entries:
-                raise InputError(f"{plugin}: it defines no Policy or Environment subclass with a `name`")
+                raise InputError(f"{plugin}: it defines no Policy, Detector or Environment subclass with a `name`")
         self._admit(entries)
         return [self.find(entry.kind, entry.name) for entry in entries]
 
@@ -89,10 +91,11 @@ class Registry:
         return rivals[0]
 
     def find_class(self, name: str) -> Entry:
-        """The policy or, failing that, the environment of this name."""
+        """The policy or, failing that, the detector or the environment of this name."""
+        kinds = {each: kind for kind in reversed(BASES) for each in self._entries[kind]}
         with self.naming_broken_plugins():
-            name = spelled(name, {*self._entries["policy"], *self._entries["environment"]}, "policy or environment")
-        return self.find("policy" if name in self._entries["policy"] else "environment", name)
+            name = spelled(name, kinds, "policy, detector or environment")
+        return self.find(kinds[name], name)
 
     def complaints(self) -> list[str]:
         clashes = [rivals for names in self._entries.values() for rivals in names.values() if len(rivals) > 1]
@@ -137,7 +140,7 @@ def _offered_by(module: Any, origin: str) -> list[Entry]:
         ]
     own = [each for each in vars(module).values() if inspect.isclass(each) and each.__module__ == module.__name__]
     named = [cls for cls in own if "name" in vars(cls)]
-    return [_entry(kind, cls, origin) for cls in named for kind, base in _BASES.items() if issubclass(cls, base)]
+    return [_entry(kind, cls, origin) for cls in named for kind, base in BASES.items() if issubclass(cls, base)]
 
 
 def _entry(kind: str, item: Any, origin: str) -> Entry:
@@ -145,8 +148,8 @@ def _entry(kind: str, item: Any, origin: str) -> Entry:
         return Entry(kind, item[0], item[1], origin)
     if kind == "suite":
         return Entry(kind, Path(item).stem, Path(item), origin)
-    if not (inspect.isclass(item) and issubclass(item, _BASES[kind])):
-        raise InputError(f"{item!r} is not a subclass of banditbench.{_BASES[kind].__name__}")
+    if not (inspect.isclass(item) and issubclass(item, BASES[kind])):
+        raise InputError(f"{item!r} is not a subclass of banditbench.{BASES[kind].__name__}")
     name = getattr(item, "name", None)
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w.+-]*", name)):
         raise InputError(f"the class {item.__name__} needs a `name` of letters, digits and hyphens")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from banditbench.api.detector import Detector
     from banditbench.api.environment import Environment
     from banditbench.api.policy import Policy
 
@@ -24,6 +25,12 @@ def banditbench_policies() -> "Iterable[type[Policy]]":
 @hookspec
 def banditbench_environments() -> "Iterable[type[Environment]]":
     """Environment classes."""
+    raise NotImplementedError
+
+
+@hookspec
+def banditbench_detectors() -> "Iterable[type[Detector]]":
+    """Change detector classes."""
     raise NotImplementedError
 
 

@@ -83,7 +83,7 @@ def _parameters(cls: Any, helps: dict[str, str]) -> dict[str, Parameter]:
         raise InputError(f"{cls.__name__}.__init__ must take the problem (or, for an environment, the horizon)")
     parameters = {}
     for each in signature[1:]:
-        if each.name == "environment" or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+        if each.name in ("environment", "rng") or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             continue
         annotation = each.annotation
         if annotation is REQUIRED:  # a default of 1 does not say that 0.5 is wrong

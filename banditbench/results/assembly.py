@@ -159,7 +159,10 @@ class Assembly:
             "scenario_parameters": ("scenario", np.array(parameters, object)),
             "scenario_defaults": ("scenario", np.array(defaults, object)),
             "scenario_code": ("scenario", np.array([code[each.cls] for each in plan.scenarios], object)),
-            "policy_code": ("policy", np.array([code[each.cls] for each in plan.policies], object)),
+            "policy_code": (
+                "policy",
+                np.array(["+".join(map(code.__getitem__, each.classes)) for each in plan.policies], object),
+            ),
         }
         axes = {"run": np.arange(self._sizes["run"]), "t": self._rounds, "arm": np.arange(self._sizes["arm"])}
         if self._traced:

@@ -67,6 +67,12 @@ def stamped(dataset: "xr.Dataset") -> "xr.Dataset":
 
 def to_json(value: Any) -> str:
     def plain(item: Any) -> Any:
-        return item.tolist() if hasattr(item, "tolist") else getattr(item, "name", None) or str(item)
+        return (
+            item.tolist()
+            if hasattr(item, "tolist")
+            else item.name
+            if isinstance(item, type) and hasattr(item, "name")
+            else str(item)
+        )
 
     return json.dumps(value, default=plain, ensure_ascii=False)

@@ -31,7 +31,9 @@ def read_csv(text: str, horizon: int | None) -> Floats:
     filled = [j for j in range(width) if any(cells[j] for _, cells in body)]
     header = _header(above, body, filled)
     kept = [
-        j for j in filled if len(filled) == 1 or _holds_values(header and header[j], j == filled[0], j, body, horizon)
+        j
+        for j in filled
+        if len(filled) == 1 or _holds_values(header[j] if header else None, j == filled[0], j, body, horizon)
     ]
     if not kept:
         raise InputError("it holds no column of numbers")

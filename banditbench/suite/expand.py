@@ -18,7 +18,7 @@ from banditbench.registry.manual import manual_of
 from banditbench.suite.model import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite
 from banditbench.suite.spelling import matches, parse, spell, spell_value
-from banditbench.suite.values import checked_parameters, respelled
+from banditbench.suite.values import checked_parameters, respelled, variant_of
 
 _LARGEST_SWEEP = 100_000
 _CHECKPOINTS = 200
@@ -36,8 +36,7 @@ def variants_in(entry: Any, registry: Registry, folder: Path) -> Iterator[tuple[
     with located(f"policy '{found.name}'"):
         for point in _points(section.sweep):
             given = _merged(inline, section.parameters, point)
-            parameters = checked_parameters(found.item, given, folder)
-            yield Variant(spell(found.name, parameters), found.item, parameters), section.scenarios
+            yield variant_of(found, given, registry, folder), section.scenarios
 
 
 def scenarios_in(source: Source, registry: Registry, parents: tuple[str, ...] = ()) -> Iterator[Scenario]:
@@ -49,7 +48,7 @@ def scenarios_in(source: Source, registry: Registry, parents: tuple[str, ...] = 
             section = ScenarioSection.read(table)
             for base in _bases(section, source, registry, parents):
                 for point in _points(section.sweep):
-                    yield _scenario(base, section, point, source)
+                    yield _scenario(base, section, point, source, registry)
 
 
 def with_horizon(scenario: Scenario, horizon: int, suite: Suite) -> Scenario:
@@ -95,12 +94,14 @@ def _borrowed(reference: str, source: Source, registry: Registry, parents: tuple
     return found
 
 
-def _scenario(base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source) -> Scenario:
+def _scenario(
+    base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source, registry: Registry
+) -> Scenario:
     names = [*manual_of(base.cls).parameters, *ScenarioSection.model_fields]
     point = respelled(point, [*manual_of(base.cls).parameters, "horizon"], "parameter")
     given = _merged(respelled(section.parameters, names, "key"), point)
     horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon or source.suite.horizon
-    parameters = checked_parameters(base.cls, {**base.parameters, **given}, source.folder, horizon)
+    parameters = checked_parameters(base.cls, {**base.parameters, **given}, registry, source.folder, horizon)
     swept = {name: horizon if name == "horizon" else _as_swept(point[name], parameters[name]) for name in point}
     name = (section.name or "{}").replace("{}", base.name)
     labels = {**base.labels, **section.labels}

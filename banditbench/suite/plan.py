@@ -91,7 +91,7 @@ class Plan:
         }
         return [
             Fingerprint(
-                (engine_digest(), compiled, cell.pair.world_key, cell.pair.policy_key),
+                (engine_digest(), compiled, cell.pair.scenario.key, cell.pair.policy_key),
                 (worlds[cell.pair.scenario.name], policies[cell.pair.policy.label], cell.state),
             ).digest
             for cell in self.cells
@@ -121,7 +121,9 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
         requests = resolved_requests(source.suite.claims, source.suite.figures, list(written), labels)
         scenarios, environments = [], {}
         for name in select(list(written), options.scenarios or "*", "scenario"):
-            scenario = replace(written[name], runs=changes.get("runs", written[name].runs))
+            scenario = replace(
+                written[name], runs=changes.get("runs", written[name].runs), seed=changes.get("seed", source.suite.seed)
+            )
             scenarios.append(with_horizon(scenario, changes.get("horizon", scenario.horizon), source.suite))
             environments[name] = _built(scenarios[-1], written[name].horizon)
         for run in changes.get("trace", source.suite.trace):
@@ -131,13 +133,13 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
     resolved = source.suite.model_copy(update=changes | requests)
     cells = []
     for scenario, (variant, patterns) in itertools.product(scenarios, policies):
-        pair = Pair(scenario, variant, resolved.seed)
+        pair = Pair(scenario, variant)
         asked = any(matches(scenario.name, pattern) for pattern in patterns)
         cells.append(_cell(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
     with located(source.place):
         cells = _without_idle_policies(cells, options)
     variants = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
-    classes: set[type] = {*(each.cls for each in scenarios), *(each.cls for each in variants)}
+    classes: set[type] = {*(each.cls for each in scenarios), *(cls for each in variants for cls in each.classes)}
     code = {cls: Fingerprint(cls) for cls in classes}
     horizon_changed = any(each.horizon != written[each.name].horizon for each in scenarios)
     return Plan(
@@ -222,7 +224,7 @@ def _cell(pair: Pair, environment: Environment) -> Cell:
         if overrides(pair.policy.cls, Policy, "foresee") and not overrides(pair.scenario.cls, Environment, "best_arm"):
             raise Unsuitable("needs an environment that can name its best arm")
         with global_random_state_refused():
-            policy = pair.build_policy(environment.problem, hints)
+            policy = pair.build_policy(environment.problem, hints=hints)
     except Unsuitable as reason:
         return Cell(pair, "skipped", str(reason.args[0] if reason.args else "it does not fit"))
     except InputError as error:

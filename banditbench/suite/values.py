@@ -10,20 +10,37 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from banditbench.api.parameters import Table
+from banditbench.api.parts import DetectorPart, PolicyPart
+from banditbench.engine.pair import Variant
 from banditbench.errors import InputError, located, spelled
+from banditbench.registry.catalogue import Entry, Registry
 from banditbench.registry.manual import REQUIRED, manual_of
+from banditbench.suite.spelling import parse, spell
 from banditbench.suite.tables import as_table
 
 
-def checked_parameters(cls: type, given: Mapping[str, Any], folder: Path, horizon: int | None = None) -> dict[str, Any]:
+def variant_of(entry: Entry, given: Mapping[str, Any], registry: Registry, folder: Path) -> Variant:
+    parameters = checked_parameters(entry.item, given, registry, folder)
+    return Variant(spell(entry.name, parameters), entry.item, parameters)
+
+
+def checked_parameters(
+    cls: type, given: Mapping[str, Any], registry: Registry, folder: Path, horizon: int | None = None
+) -> dict[str, Any]:
     """The given values, converted to their types. Files are looked for from `folder`."""
     parameters = manual_of(cls).parameters
-    values = {}
+    values: dict[str, Any] = {}
     for name, value in respelled(given, parameters, "parameter").items():
         annotation = parameters[name].annotation
+        accepted = () if value is None else (annotation, *get_args(annotation))
         with located(name):
-            if value is not None and Table in (annotation, *get_args(annotation)):
+            if Table in accepted:
                 values[name] = as_table(value, folder, horizon)
+            elif PolicyPart in accepted or DetectorPart in accepted:
+                spelling = registry.add(value)[0].name if isinstance(value, type) else str(value)
+                part, inner = parse(spelling)
+                entry = registry.find("policy" if PolicyPart in accepted else "detector", part)
+                values[name] = variant_of(entry, inner, registry, folder)
             else:
                 values[name] = checked(value, _adapter(cls, name))
     for name, parameter in parameters.items():

@@ -5,14 +5,32 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from banditbench import Environment, Policy, hookimpl
+from banditbench import Detector, Environment, Policy, hookimpl
+from banditbench_plugins.detectors.cumulative import Cusum, PageHinkley
+from banditbench_plugins.detectors.halves import Halves
+from banditbench_plugins.detectors.shiryaev_roberts import ShiryaevRoberts
+from banditbench_plugins.detectors.splits import Adwin, Glr
 from banditbench_plugins.environments.autoregressive import Autoregressive
+from banditbench_plugins.environments.drawn import RandomAutoregressive, RandomPiecewise
+from banditbench_plugins.environments.drifting import Drifting
+from banditbench_plugins.environments.dynamical import Dynamical
+from banditbench_plugins.environments.latent import Latent
 from banditbench_plugins.environments.piecewise import Piecewise
-from banditbench_plugins.policies.ar2 import Ar2
+from banditbench_plugins.environments.restless import GaussMarkov, Restless
+from banditbench_plugins.policies.adapt_eve import AdaptEve
+from banditbench_plugins.policies.adr import Adr
+from banditbench_plugins.policies.ar2 import Ar2, Ar2Experiments
 from banditbench_plugins.policies.ar_ucb import ArUcb
-from banditbench_plugins.policies.exp3 import BatchedExp3, Exp3
+from banditbench_plugins.policies.detect_and_restart import CusumUcb, GlrUcb, MUcb, SrUcb
+from banditbench_plugins.policies.dynlin_ucb import DynLinUcb
+from banditbench_plugins.policies.exp3 import BatchedExp3, Exp3, Exp3S, Rexp3
 from banditbench_plugins.policies.forgetting_ucb import DiscountedUcb, SlidingWindowUcb
+from banditbench_plugins.policies.kl_ucb import KlUcb
+from banditbench_plugins.policies.larl import Larl
+from banditbench_plugins.policies.predictive_sampling import PredictiveSampling
 from banditbench_plugins.policies.references import Fixed, Oracle, Uniform
+from banditbench_plugins.policies.restart import Restart, RestartOracle
+from banditbench_plugins.policies.thompson import DiscountedThompson, SlidingWindowThompson, Thompson
 from banditbench_plugins.policies.ucb1 import Ucb1
 from banditbench_plugins.policies.wmd import Wmd
 from banditbench_plugins.testcases import read_testcase
@@ -20,12 +38,33 @@ from banditbench_plugins.testcases import read_testcase
 
 @hookimpl
 def banditbench_policies() -> list[type[Policy]]:
-    return [ArUcb, Ucb1, Exp3, BatchedExp3, Ar2, Wmd, DiscountedUcb, SlidingWindowUcb, Oracle, Uniform, Fixed]
+    return [
+        *(Ucb1, KlUcb, Thompson, Exp3, BatchedExp3, Exp3S, Rexp3),
+        *(DiscountedUcb, SlidingWindowUcb, DiscountedThompson, SlidingWindowThompson),
+        *(Wmd, AdaptEve, CusumUcb, MUcb, GlrUcb, SrUcb, Adr, Restart),
+        *(ArUcb, Ar2, Ar2Experiments, PredictiveSampling, Larl, DynLinUcb),
+        *(Oracle, RestartOracle, Uniform, Fixed),
+    ]
+
+
+@hookimpl
+def banditbench_detectors() -> list[type[Detector]]:
+    return [Cusum, PageHinkley, Halves, Glr, Adwin, ShiryaevRoberts]
 
 
 @hookimpl
 def banditbench_environments() -> list[type[Environment]]:
-    return [Piecewise, Autoregressive]
+    return [
+        Piecewise,
+        Autoregressive,
+        RandomPiecewise,
+        RandomAutoregressive,
+        Drifting,
+        Restless,
+        GaussMarkov,
+        Latent,
+        Dynamical,
+    ]
 
 
 @hookimpl

@@ -1,6 +1,7 @@
 """Rewards that depend on the rewards before them."""
 
 import math
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -31,12 +32,13 @@ class Autoregressive(Environment):
 
     Source: Bacchiocchi et al., "Autoregressive Bandits", AISTATS 2024; Charniauski and Zheng,
         "Autoregressive Bandits in Near-Unstable or Unstable Environment", AJUR 2024.
+    Checked against: Policy regret by hand, and the optimal rewards on the authors' noise.
     """
 
     name = "autoregressive"
     compiled = True
     metric_names = ("optimal_reward",)
-    examples = (
+    examples: ClassVar[tuple[dict[str, Any], ...]] = (
         {"coefficients": [[1, 0.3, 0.7], [1.5, 0.5, 0.4], [0.5, 0.1, 0.2]]},
         {"coefficients": [[1]]},
     )

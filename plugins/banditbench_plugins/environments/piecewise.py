@@ -1,12 +1,13 @@
 """Means that jump at unknown rounds, and arms that can be queried at a price."""
 
 import itertools
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from banditbench import Count, Environment, NonNegative, Positive, Probability, Problem, Table, Whole
-from banditbench_plugins.environments.reward_law import RewardLaw, Rewards
+from banditbench_plugins.environments.reward_law import RewardLaw, Rewards, check_means
 
 
 class Piecewise(Environment):
@@ -29,11 +30,12 @@ class Piecewise(Environment):
             Default: the true value.
 
     Source: Yu and Mannor, "Piecewise-stationary Bandit Problems with Side Observations", 2009.
+    Checked against: Regrets by hand, and the moments of each law.
     """
 
     name = "piecewise"
     compiled = True
-    examples = (
+    examples: ClassVar[tuple[dict[str, Any], ...]] = (
         {"means": [[0.9, 0.5, 0.4, 0.3, 0.1], [0.1, 0.5, 0.4, 0.3, 0.9]], "query_cost": 0.01},
         {"means": [[0.2, 0.8], [0.9, 0.1]], "rewards": "beta", "query_failure": 0.3},
         {"means": [[0.2], [0.9]]},
@@ -53,9 +55,7 @@ class Piecewise(Environment):
         max_queries: Whole | None = None,
         least_change: Positive | None = None,
     ) -> None:
-        table = np.asarray(means, dtype=float)
-        for row, arm in np.argwhere((table < 0) | (table > 1))[:1]:
-            raise ValueError(f"means: row {row + 1} has the mean {table[row, arm]:g}, outside [0, 1]")
+        table = check_means(means)
         if segments:
             table = np.resize(table, (min(segments, horizon), table.shape[1]))
         starts = _starts(len(table), changes, horizon)
@@ -76,6 +76,7 @@ class Piecewise(Environment):
         arms = table.shape[1]
         self.max_queries = arms if max_queries is None else min(max_queries, arms)
         hints: dict[str, float] = {"changes": int((self.starts[1:] <= horizon).sum())}
+        hints["variation"] = float(jumps.sum())
         if least_change or jumps.any():
             hints["least_change"] = self.least_change = least_change or float(jumps[jumps > 0].min())
         self.problem = Problem(

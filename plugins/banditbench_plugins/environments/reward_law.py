@@ -2,10 +2,20 @@
 
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.random import Generator
+
+from banditbench import Floats
 
 Rewards: TypeAlias = Literal["bernoulli", "beta", "gaussian"]
 _MARGIN = 4  # deviations
+
+
+def check_means(means: Floats) -> Floats:
+    table = np.asarray(means, dtype=float)
+    for row, arm in np.argwhere((table < 0) | (table > 1))[:1]:
+        raise ValueError(f"means: row {row + 1} has the mean {table[row, arm]:g}, outside [0, 1]")
+    return table
 
 
 class RewardLaw:

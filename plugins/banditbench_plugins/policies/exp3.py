@@ -40,14 +40,14 @@ class Exp3(Policy):
         self.weights = np.ones(problem.arms)
         self.total = float(problem.arms)
 
-    def share(self, arm: int) -> float:
+    def mass(self, arm: int) -> float:
         """The arm's probability times the total weight."""
         return float((1 - self.rate) * self.weights[arm] + self.rate / len(self.weights) * self.total)
 
     def select(self, t: int, rng: Generator) -> int:
         point, below, arm = rng.random() * self.total, 0.0, 0
         for each in range(len(self.weights) - 1):
-            below += self.share(each)
+            below += self.mass(each)
             arm += below <= point
         return arm
 
@@ -58,7 +58,7 @@ class Exp3(Policy):
         return min(1.0, max(0.0, (reward - self.low) * self.per_unit))
 
     def reinforce(self, arm: int, gain: float) -> None:
-        self.log_weights[arm] += self.rate / len(self.weights) * gain * self.total / self.share(arm)
+        self.log_weights[arm] += self.rate / len(self.weights) * gain * self.total / self.mass(arm)
         weight = math.exp(self.log_weights[arm])
         self.total += weight - self.weights[arm]
         self.weights[arm] = weight
@@ -103,3 +103,72 @@ class BatchedExp3(Exp3):
         if self.rounds_held == self.batch:
             self.reinforce(arm, self.gains / self.batch)
             self.gains, self.rounds_held = 0.0, 0
+
+
+class Exp3S(Exp3):
+    """EXP3 with fixed share: every round passes some weight to every arm.
+
+    With W the total weight before the update, each weight becomes w·exp(γ·gain/K) + e·s·W/K, where the gain is
+    x/p for the played arm and 0 for the rest.
+
+    Args:
+        rate: γ. Default: min(1, √(K·(changes·ln(KT) + e) / ((e - 1)·T))), from the hint `changes`; without
+            that hint, min(1, √(K·ln(KT)/T)).
+        share: s. Default: 1/T.
+
+    Source: Auer, Cesa-Bianchi, Freund and Schapire, "The Nonstochastic Multiarmed Bandit Problem", 2002.
+    Applies to: Any environment.
+    Checked against: Its weights at each step, and the regrets of Besson et al. (2022).
+    """
+
+    name = "exp3s"
+
+    def __init__(self, problem: Problem, rate: Probability | None = None, share: Probability | None = None) -> None:
+        arms, horizon = problem.arms, problem.horizon
+        if rate is None:
+            cost = math.log(arms * horizon)
+            if "changes" in problem.hints:
+                cost = (problem.hints["changes"] * cost + math.e) / (math.e - 1)
+            rate = min(1.0, math.sqrt(arms * cost / horizon))
+        super().__init__(problem, rate)
+        self.share = 1 / horizon if share is None else share
+
+    def reinforce(self, arm: int, gain: float) -> None:
+        arms, before = len(self.weights), self.total
+        self.weights[arm] *= math.exp(self.rate / arms * gain * before / self.mass(arm))
+        self.total = 0.0
+        for each in range(arms):
+            self.weights[each] = self.weights[each] * (1 / before) + math.e * self.share / arms
+            self.total += self.weights[each]
+
+
+class Rexp3(Exp3):
+    """EXP3 that starts afresh every D rounds, for means that drift within a budget V.
+
+    Args:
+        epoch: D. Default: ⌈(K·ln K)^(1/3)·(T/V)^(2/3)⌉, from the hint `variation`.
+        rate: γ. Default: EXP3's for D rounds.
+
+    Source: Besbes, Gur and Zeevi, "Stochastic Multi-Armed-Bandit Problem with Non-stationary Rewards",
+        NeurIPS 2014.
+    Applies to: Any environment; give `epoch` where there is no such hint.
+    Checked against: Its weights at each step, and the growth rate T^(2/3).
+    """
+
+    name = "rexp3"
+
+    def __init__(self, problem: Problem, epoch: Count | None = None, rate: Probability | None = None) -> None:
+        arms = problem.arms
+        if epoch is None:
+            variation = max(problem.hints["variation"], 1 / arms)
+            epoch = max(1, math.ceil(math.cbrt(arms * math.log(arms) * (problem.horizon / variation) ** 2)))
+        super().__init__(problem, exp3_rate(arms, epoch) if rate is None else rate)
+        self.epoch, self.age = epoch, 0
+
+    def update(self, arm: int, reward: float) -> None:
+        super().update(arm, reward)
+        self.age += 1
+        if self.age == self.epoch:
+            self.age, self.total = 0, float(len(self.weights))
+            for each in range(len(self.weights)):
+                self.log_weights[each], self.weights[each] = 0.0, 1.0

@@ -99,7 +99,7 @@ class Wmd(IndexPolicy):
             self.seen[arm] = self.seen_sums[arm] = 0.0
         for arm in range(len(self.seen) if shifted else 0):
             self.reference[arm] = math.inf
-            self.pulls[arm] = self.sums[arm] = 0.0
+            self.forget(arm)
         self.age = self.rota.turn = 0
         return shifted
 

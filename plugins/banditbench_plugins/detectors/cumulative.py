@@ -1,0 +1,88 @@
+"""Detectors that add up deviations."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from banditbench import Count, Detector, NonNegative, Positive, Problem
+
+
+class Cusum(Detector):
+    """Two-sided CUSUM against the average of an arm's first rewards.
+
+    With u the average of the first M rewards, each later reward x does g⁺ ← max(0, g⁺ + x - u - ε) and
+    g⁻ ← max(0, g⁻ + u - x - ε). It alarms when either reaches h.
+
+    Args:
+        burn_in: M.
+        epsilon: ε.
+        threshold: h. Default: ln(T/changes), from the hint `changes`.
+
+    Source: Page, 1954; Liu, Lee and Shroff, "A Change-Detection Based Framework for Piecewise-Stationary
+        Multi-Armed Bandit Problem", AAAI 2018.
+    Checked against: Its recursion on a scripted stream.
+    """
+
+    name = "cusum"
+    compiled = True
+
+    def __init__(
+        self, problem: Problem, burn_in: Count = 200, epsilon: NonNegative = 0.1, threshold: Positive | None = None
+    ) -> None:
+        self.burn_in, self.epsilon = burn_in, epsilon
+        self.threshold = threshold or max(1.0, math.log(problem.horizon / max(1, problem.hints["changes"])))
+        self.counts, self.baselines = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.rises, self.drops = np.zeros(problem.arms), np.zeros(problem.arms)
+
+    def observe(self, arm: int, reward: float) -> bool:
+        if self.counts[arm] < self.burn_in:
+            self.counts[arm] += 1
+            self.baselines[arm] += (reward - self.baselines[arm]) / self.counts[arm]
+            return False
+        self.rises[arm] = max(0.0, self.rises[arm] + reward - self.baselines[arm] - self.epsilon)
+        self.drops[arm] = max(0.0, self.drops[arm] + self.baselines[arm] - reward - self.epsilon)
+        return bool(max(self.rises[arm], self.drops[arm]) >= self.threshold)
+
+    def forget(self, arm: int) -> None:
+        self.counts[arm] = self.baselines[arm] = self.rises[arm] = self.drops[arm] = 0.0
+
+
+class PageHinkley(Detector):
+    """The Page-Hinkley test against an arm's running average.
+
+    With ȳ the average so far, each reward y does g ← max(0, g + ȳ - y - δ). It alarms when g exceeds λ.
+
+    Args:
+        delta: δ.
+        threshold: λ. Both defaults are our choice, and suit long runs.
+        sides: Whether to watch for rises too.
+
+    Source: Hinkley, 1971; Hartland et al., "Multi-armed Bandit, Dynamic Environments and Meta-Bandits", 2006.
+    Checked against: Its recursion on a scripted stream.
+    """
+
+    name = "page-hinkley"
+    compiled = True
+
+    def __init__(
+        self,
+        problem: Problem,
+        delta: NonNegative = 0.005,
+        threshold: Positive = 80.0,
+        sides: Literal["drop", "both"] = "drop",
+    ) -> None:
+        self.delta, self.threshold, self.both = delta, threshold, sides == "both"
+        self.counts, self.means = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.rises, self.drops = np.zeros(problem.arms), np.zeros(problem.arms)
+
+    def observe(self, arm: int, reward: float) -> bool:
+        self.counts[arm] += 1
+        self.means[arm] += (reward - self.means[arm]) / self.counts[arm]
+        self.drops[arm] = max(0.0, self.drops[arm] + self.means[arm] - reward - self.delta)
+        if self.both:
+            self.rises[arm] = max(0.0, self.rises[arm] + reward - self.means[arm] - self.delta)
+        return bool(max(self.rises[arm], self.drops[arm]) > self.threshold)
+
+    def forget(self, arm: int) -> None:
+        self.counts[arm] = self.means[arm] = self.rises[arm] = self.drops[arm] = 0.0

@@ -1,0 +1,121 @@
+"""Piecewise and autoregressive instances that are drawn anew for each run."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Le
+from numpy.random import Generator
+
+from banditbench import Count, NonNegative, Positive, Probability, Whole
+from banditbench_plugins.environments.autoregressive import Autoregressive
+from banditbench_plugins.environments.piecewise import Piecewise
+from banditbench_plugins.environments.reward_law import Rewards
+
+Arms = Annotated[Count, Le(100_000)]
+Jump = Annotated[NonNegative, Le(0.5)]
+
+
+class RandomPiecewise(Piecewise):
+    """The piecewise environment, with means and change points drawn for each run.
+
+    First means are uniform in [0, 1], and change points uniform given the shortest segment. At a change each
+    arm moves with some probability, by a uniform step of either sign, reversed if it would leave [0, 1].
+
+    Args:
+        arms: The number of arms.
+        changes: The number of change points.
+        shortest: The least length of a segment, as a share of the average length.
+        moving: The chance that an arm moves at a change.
+        least_jump: The shortest step.
+        most_jump: The longest step.
+        redraw: An arm that moves gets a new uniform mean instead.
+
+    Source: The defaults are those of Table 1 of Besson, Kaufmann, Maillard and Seznec, JMLR 2022.
+    Checked against: The regrets in that table.
+    """
+
+    name = "random-piecewise"
+    examples = ({}, {"arms": 1})
+
+    def __init__(
+        self,
+        horizon: int,
+        rng: Generator,
+        arms: Arms = 5,
+        changes: Whole = 6,
+        shortest: Probability = 0.35,
+        moving: Probability = 0.5,
+        least_jump: Jump = 0.05,
+        most_jump: Jump = 0.3,
+        redraw: bool = False,
+        rewards: Rewards = "bernoulli",
+        query_cost: NonNegative = 0.0,
+        query_failure: Probability = 0.0,
+        max_queries: Whole | None = None,
+        least_change: Positive | None = None,
+    ) -> None:
+        if least_jump > most_jump:
+            raise ValueError("least_jump: it is above most_jump")
+        changes = min(changes, horizon - 1)
+        least = max(1, round(shortest * (horizon // (changes + 1))))
+        slack = np.sort(rng.integers(0, horizon - least * (changes + 1) + 1, changes))
+        starts = 1 + slack + least * np.arange(1, changes + 1)
+        means = [rng.random(arms)]
+        for _ in range(changes):
+            step = rng.uniform(least_jump, most_jump, arms) * rng.choice([-1, 1], arms)
+            moved = means[-1] + np.where(np.abs(means[-1] + step - 0.5) > 0.5, -step, step)
+            means.append(np.where(rng.random(arms) < moving, rng.random(arms) if redraw else moved, means[-1]))
+        super().__init__(
+            horizon,
+            np.array(means),
+            starts.tolist(),
+            rewards=rewards,
+            query_cost=query_cost,
+            query_failure=query_failure,
+            max_queries=max_queries,
+            least_change=least_change,
+        )
+        self.last_event = 0
+
+
+class RandomAutoregressive(Autoregressive):
+    """The autoregressive environment, with coefficients drawn for each run.
+
+    Each arm's lag coefficients are uniform among the non-negative ones with its sum. One arm's sum is Γ.
+
+    Args:
+        arms: The number of arms.
+        order: k.
+        stability: Γ.
+        lag_spread: The other arms' sums are uniform from (1 - this)·Γ to Γ.
+        intercept: The largest possible intercept.
+        intercept_spread: Intercepts are uniform from (1 - this) times that, to that.
+        intercept_bound: The bound on intercepts that policies are told. Default: `intercept`.
+
+    Source: Our own.
+    Checked against: The stability and the intercepts of its draws.
+    """
+
+    name = "random-autoregressive"
+    examples = ({}, {"arms": 1, "order": 0})
+
+    def __init__(
+        self,
+        horizon: int,
+        rng: Generator,
+        arms: Arms = 5,
+        order: Whole = 2,
+        stability: NonNegative = 0.95,
+        lag_spread: Probability = 0.0,
+        intercept: NonNegative = 10.0,
+        intercept_spread: Probability = 0.2,
+        noise: NonNegative = 1.0,
+        intercept_bound: NonNegative | None = None,
+    ) -> None:
+        sums = stability * (1 - lag_spread * rng.random(arms))
+        sums[rng.integers(arms)] = stability
+        lags = sums[:, None] * rng.dirichlet(np.ones(order), arms) if order else np.zeros((arms, 0))
+        table = np.column_stack([intercept * (1 - intercept_spread * rng.random(arms)), lags])
+        super().__init__(
+            horizon, table, noise, intercept_bound=intercept if intercept_bound is None else intercept_bound
+        )

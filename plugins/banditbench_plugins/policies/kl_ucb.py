@@ -1,0 +1,76 @@
+"""kl-UCB, and the UCB that the policies which restart are built on."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from banditbench import NonNegative, Policy, Problem, Ties
+from banditbench_plugins.policies.bounds import Bounds, Index
+
+Clock: TypeAlias = Literal["rounds", "pulls", "arm"]
+
+
+class Ucb(Policy):
+    """Either kind of bound, at the level ln(clock) + c·ln ln(clock).
+
+    Args:
+        clock: "rounds" is t. Once arms are restarted singly, "pulls" is the number of rewards kept, and
+            "arm" the rounds since that arm's own restart.
+        ties: Which of several best arms to play.
+    """
+
+    compiled = True
+
+    def __init__(
+        self, problem: Problem, index: Index, width: float, clock: Clock, c: float = 0, ties: Ties = "random"
+    ) -> None:
+        self.bounds = Bounds(problem, index, width, ties)
+        self.counts, self.sums, self.means = np.zeros(problem.arms), np.zeros(problem.arms), np.zeros(problem.arms)
+        self.c, self.by_pulls, self.by_arm = float(c), clock == "pulls", clock == "arm"
+        self.t = self.kept = 0
+        self.restarted = np.zeros(problem.arms, np.int64)
+
+    def level(self, clock: int) -> float:
+        level = math.log(max(1, clock))
+        return level + self.c * math.log(level) if self.c and level > 1 else level
+
+    def select(self, t: int, rng: Generator) -> int:
+        if self.by_arm:
+            for arm in range(len(self.counts)):
+                self.bounds.levels[arm] = self.level(t - self.restarted[arm])
+        else:
+            self.bounds.share_level(self.level(self.kept if self.by_pulls else t))
+        return self.bounds.best(self.means, self.counts, rng)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.t += 1
+        self.kept += 1
+        self.counts[arm] += 1
+        self.sums[arm] += reward
+        self.means[arm] = self.sums[arm] / self.counts[arm]
+
+    def forget(self, arm: int) -> None:
+        self.kept -= int(self.counts[arm])
+        self.counts[arm] = self.sums[arm] = 0.0
+        self.restarted[arm] = self.t
+
+
+class KlUcb(Ucb):
+    """Play the arm with the highest upper confidence bound from the Bernoulli divergence.
+
+    The index is the largest u with pulls·kl(mean, u) ≤ ln t + c·ln ln t.
+
+    Args:
+        c: The theory takes 3.
+
+    Source: Garivier and Cappé, "The KL-UCB Algorithm for Bounded Stochastic Bandits and Beyond", COLT 2011.
+    Applies to: Rewards in [0, 1].
+    Checked against: A root finder at each step, and the regrets of Besson et al. (2022) and Besson (2019).
+    """
+
+    name = "kl-ucb"
+
+    def __init__(self, problem: Problem, c: NonNegative = 0.0, clock: Clock = "rounds", ties: Ties = "random") -> None:
+        super().__init__(problem, "kl", 0.0, clock, c, ties)

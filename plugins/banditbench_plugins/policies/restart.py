@@ -1,0 +1,144 @@
+"""Any base policy, restarted by any detector or by the true changes."""
+
+import math
+from typing import Literal, TypeAlias
+
+from numpy.random import Generator
+
+from banditbench import DetectorPart, NonNegative, Policy, PolicyPart, Probability, Problem, Unsuitable, restore
+from banditbench_plugins.detectors.splits import Glr
+from banditbench_plugins.policies.kl_ucb import KlUcb
+from banditbench_plugins.policies.rota import Rota
+
+Restarts: TypeAlias = Literal["global", "local"]
+
+
+class Episodes(Policy):
+    """A base policy that can begin again, with a clock that begins again too.
+
+    Args:
+        base: The policy that is restarted. Default: kl-ucb.
+    """
+
+    compiled = True
+
+    def __init__(self, problem: Problem, base: PolicyPart) -> None:
+        self.base, self.unused = base(problem), base(problem)
+        if type(self.base).query is not Policy.query or type(self.base).foresee is not Policy.foresee:
+            raise Unsuitable("needs a base policy that neither queries nor is an oracle")
+        self.age = 0  # rounds played since the last restart
+
+    def select(self, t: int, rng: Generator) -> int:
+        return self.base.select(self.age + 1, rng)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.age += 1
+        self.base.update(arm, reward)
+
+    def begin_again(self) -> None:
+        restore(self.base, self.unused)
+        self.age = 0
+
+
+class RestartOracle(Episodes):
+    """Restart the base policy at each true change.
+
+    Source: Besson, Kaufmann, Maillard and Seznec, JMLR 2022.
+    Applies to: Environments with change points.
+    Checked against: The regrets of Besson et al. (2022).
+    """
+
+    name = "restart-oracle"
+
+    def __init__(self, problem: Problem, base: PolicyPart | None = None) -> None:
+        if "changes" not in problem.hints:
+            raise Unsuitable("needs an environment with change points")
+        super().__init__(problem, base or KlUcb)
+
+    def foresee(self, best_arm: int, changed: bool) -> None:
+        if changed:
+            self.begin_again()
+
+
+class Restart(Episodes):
+    """Play a base policy with some forced exploration, and restart it when a detector alarms.
+
+    Either may be your own: restart[base=thompson,detector=cusum[threshold=20]].
+
+    Args:
+        detector: What watches the rewards. Default: glr.
+        restarts: "global" restarts all arms; "local" only the one that changed.
+        exploration: ρ, the share of rounds that are forced.
+        schedule: "random" forces a random arm with probability ρ. "periodic" forces each arm once in every
+            ⌊K/ρ⌋ rounds. "growing" is periodic, with ρ times √(restarts + 1).
+        queries: With ℓ > 0, the arms are queried in turn at that rate, and the detector sees only those rewards.
+
+    Applies to: Wherever both parts apply. Local restarts need a base policy that defines `forget`.
+    Checked against: Its rule at each step, and through cusum-ucb, m-ucb and glr-ucb.
+    """
+
+    name = "restart"
+
+    def __init__(
+        self,
+        problem: Problem,
+        base: PolicyPart | None = None,
+        detector: DetectorPart | None = None,
+        restarts: Restarts = "global",
+        exploration: Probability = 0.05,
+        schedule: Literal["random", "periodic", "growing"] = "periodic",
+        queries: NonNegative = 0.0,
+    ) -> None:
+        super().__init__(problem, base or KlUcb)
+        self.detector, self.local = (detector or Glr)(problem), restarts == "local"
+        if self.local and type(self.base).forget is Policy.forget:
+            raise Unsuitable("needs a base policy that defines `forget`, for local restarts")
+        self.arms, self.exploration = problem.arms, float(exploration)
+        self.at_random, self.growing = schedule == "random", schedule == "growing"
+        self.rota, self.listens_to_play = Rota(problem, queries), queries == 0
+        self.episode, self.alarmed, self.phase = 1, False, 0
+        self.period = self.forcing_period()
+
+    def forcing_period(self) -> int:
+        share = self.exploration * (math.sqrt(self.episode) if self.growing else 1.0)
+        return max(self.arms, int(min(self.arms / share, 2.0**62))) if share > 0 else 0
+
+    def select(self, t: int, rng: Generator) -> int:
+        if self.at_random:
+            if rng.random() < self.exploration:
+                return int(rng.random() * self.arms)
+        elif self.period:
+            self.phase = self.phase + 1 if self.phase < self.period else 1
+            if self.phase <= self.arms:
+                return self.phase - 1
+        return super().select(t, rng)
+
+    def query(self, t: int, rng: Generator) -> int | None:
+        return self.rota.next(t)
+
+    def update(self, arm: int, reward: float) -> None:
+        super().update(arm, reward)
+        if self.listens_to_play:
+            self.observe(arm, reward)
+
+    def observe(self, arm: int, reward: float) -> None:
+        if not self.detector.observe(arm, reward):
+            return
+        self.alarmed = True
+        self.episode += 1
+        self.period = self.forcing_period()
+        if self.local:
+            self.base.forget(arm)
+            self.detector.forget(arm)
+        else:
+            self.begin_again()
+
+    def begin_again(self) -> None:
+        super().begin_again()
+        self.phase = 0
+        for arm in range(self.arms):
+            self.detector.forget(arm)
+
+    def alarm(self) -> bool:
+        alarmed, self.alarmed = self.alarmed, False
+        return alarmed

@@ -17,6 +17,7 @@ class LeastSquares:
     Attributes:
         means: zᵀV⁻¹b for each arm, as of the last `predict`.
         variances: zᵀV⁻¹z for each arm, as of the last `predict`.
+        upper, inverse_diagonal, solved: U, 1/D and U⁻ᵀz, with the arm as the last index.
         log_det: ln(det V) less its value at the start, for each arm.
     """
 
@@ -47,8 +48,11 @@ class LeastSquares:
                 self.means[arm] += solved * self.upper[i, response, arm]
                 self.variances[arm] += solved * solved * self.inverse_diagonal[i, arm]
 
-    def update(self, arm: int, z: Floats, y: float) -> None:
-        """Add the observation `y` at the features `z` to one arm's regression."""
+    def update(self, arm: int, z: Floats, y: float) -> float:
+        """Add the observation `y` at the features `z` to one arm's regression.
+
+        Returns the squared error of its forecast over 1 + zᵀV⁻¹z, whose mean is the noise's variance.
+        """
         features, response, row = len(z), len(self.solved), self.row
         for i in range(features):
             row[i] = z[i]
@@ -65,3 +69,4 @@ class LeastSquares:
             y -= pivot * self.upper[i, response, arm]
             self.upper[i, response, arm] += pivot * shrunk * y
         self.log_det[arm] += math.log(growth)
+        return y * y / growth

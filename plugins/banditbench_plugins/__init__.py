@@ -18,6 +18,7 @@ from banditbench_plugins.environments.latent import Latent
 from banditbench_plugins.environments.piecewise import Piecewise
 from banditbench_plugins.environments.restless import GaussMarkov, Restless
 from banditbench_plugins.policies.adapt_eve import AdaptEve
+from banditbench_plugins.policies.adaptive_query import AdaptiveQuery
 from banditbench_plugins.policies.adr import Adr
 from banditbench_plugins.policies.ar2 import Ar2, Ar2Experiments
 from banditbench_plugins.policies.ar_ucb import ArUcb
@@ -30,6 +31,7 @@ from banditbench_plugins.policies.larl import Larl
 from banditbench_plugins.policies.predictive_sampling import PredictiveSampling
 from banditbench_plugins.policies.references import Fixed, Oracle, Uniform
 from banditbench_plugins.policies.restart import Restart, RestartOracle
+from banditbench_plugins.policies.robust_ar import RobustAr
 from banditbench_plugins.policies.thompson import DiscountedThompson, SlidingWindowThompson, Thompson
 from banditbench_plugins.policies.ucb1 import Ucb1
 from banditbench_plugins.policies.wmd import Wmd
@@ -41,8 +43,8 @@ def banditbench_policies() -> list[type[Policy]]:
     return [
         *(Ucb1, KlUcb, Thompson, Exp3, BatchedExp3, Exp3S, Rexp3),
         *(DiscountedUcb, SlidingWindowUcb, DiscountedThompson, SlidingWindowThompson),
-        *(Wmd, AdaptEve, CusumUcb, MUcb, GlrUcb, SrUcb, Adr, Restart),
-        *(ArUcb, Ar2, Ar2Experiments, PredictiveSampling, Larl, DynLinUcb),
+        *(Wmd, AdaptEve, CusumUcb, MUcb, GlrUcb, SrUcb, Adr, Restart, AdaptiveQuery),
+        *(ArUcb, RobustAr, Ar2, Ar2Experiments, PredictiveSampling, Larl, DynLinUcb),
         *(Oracle, RestartOracle, Uniform, Fixed),
     ]
 

@@ -13,13 +13,15 @@ _MOST_RESAMPLED_RUNS = 2000  # fewer runs only make the agreement more cautious
 Array = NDArray[np.float64]
 
 
-def growth(values: xr.DataArray, along: str, level: float = 0.95, comparisons: int = 1) -> xr.Dataset:
+def growth(
+    values: xr.DataArray, along: str, level: float = 0.95, comparisons: int = 1, resample: bool = True
+) -> xr.Dataset:
     """Fit the mean over runs against the coordinate `along`.
 
     Returns:
         `exponent`, the slope of ln(mean) against ln(x), from `low` to `high` by the delta method over runs;
         `law`, whichever of a + b·ln x, a·x^b and a·e^(bx) has the least relative error; and `agreement`,
-        the share of bootstrap resamples of the runs that pick the same law.
+        the share of bootstrap resamples of the runs that pick the same law, if `resample` is set.
     """
     x = values[along].astype(float).variable
     exponent, error, runs, law, agreement = xr.apply_ufunc(
@@ -30,6 +32,7 @@ def growth(values: xr.DataArray, along: str, level: float = 0.95, comparisons: i
         output_core_dims=[[]] * 5,
         output_dtypes=[float, float, int, object, float],
         vectorize=True,
+        kwargs={"resample": resample},
     )
     half = error * critical_value(runs, level, comparisons)
     return xr.Dataset(
@@ -37,12 +40,16 @@ def growth(values: xr.DataArray, along: str, level: float = 0.95, comparisons: i
     )
 
 
-def regret_growth(dataset: xr.Dataset, start: float = 0.1, level: float = 0.95, comparisons: int = 1) -> xr.Dataset:
+def regret_growth(
+    dataset: xr.Dataset, start: float = 0.1, level: float = 0.95, comparisons: int = 1, resample: bool = True
+) -> xr.Dataset:
     """The growth of regret with the rounds, from the share `start` of the horizon on."""
-    return growth(dataset["regret"].where(dataset["t"] >= start * dataset["horizon"]), "t", level, comparisons)
+    return growth(
+        dataset["regret"].where(dataset["t"] >= start * dataset["horizon"]), "t", level, comparisons, resample
+    )
 
 
-def _fit(table: Array, x: Array) -> tuple[float, float, int, str, float]:
+def _fit(table: Array, x: Array, resample: bool) -> tuple[float, float, int, str, float]:
     points = ~np.isnan(table).all(axis=0) & (x > 0)
     table, x = table[:, points], x[points]
     table = table[~np.isnan(table).any(axis=1)]
@@ -59,7 +66,7 @@ def _fit(table: Array, x: Array) -> tuple[float, float, int, str, float]:
     if len(np.unique(x)) < 3:
         return exponent, error, runs, "", np.nan
     law, agreement = int(_best_law(means[None], x)[0]), np.nan
-    if runs > 1:
+    if runs > 1 and resample:
         size = min(runs, _MOST_RESAMPLED_RUNS)
         counts = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
         agreement = float(np.mean(_best_law(counts @ table[:size] / size, x) == law))

@@ -30,7 +30,7 @@ def records(dataset: xr.Dataset, metric: str = DEFAULT) -> list[dict[str, Any]]:
     """A record for each pair that the suite asked for, with plain values."""
     dataset = whole(dataset)
     table = summary(dataset, metric).merge(dataset[["status", "reason", "told"]], compat="override")
-    fits = regret_growth(dataset)
+    fits = regret_growth(dataset, resample=False)
     table = table.assign(
         exponent=fits["exponent"], exponent_low=fits["low"], exponent_high=fits["high"], law=fits["law"]
     )

@@ -15,15 +15,17 @@ Ties: TypeAlias = Literal["random", "first"]
 
 def argmax(values: Floats, rng: Generator, random_ties: bool = True) -> int:
     """The position of the largest value. Tied ones are equally likely, and NaN is an error."""
-    best, largest = 0, values[0]
+    largest = values[0]
     for i in range(1, len(values)):
-        if values[i] > largest:
-            best, largest = i, values[i]
+        largest = values[i] if values[i] > largest else largest
     rivals = 0
     for i in range(len(values)):
         rivals += not values[i] < largest  # a tie or NaN
     if rivals > 1 or math.isnan(largest):
-        best = _break_tie(values, largest, int(rng.random() * rivals) if random_ties else 0)
+        return _break_tie(values, largest, int(rng.random() * rivals) if random_ties else 0)
+    best = 0
+    while values[best] < largest:  # a branch, so the processor starts on the likely arm before it is known
+        best += 1
     return best
 
 

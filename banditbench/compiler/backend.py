@@ -57,12 +57,11 @@ def generate(program: "Program", pins: tuple[int, ...]) -> MachineCode:
                 symbol.add_function_attribute("alwaysinline")
     module.get_function(program.entry).name = "kernel"
     machine = _machine()
-    # The first round unrolls the loops of fixed size; the second packs their steps into vectors.
-    for vectorise in (False, True):
-        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_vectorization = tuning.slp_vectorization = vectorise
-        builder = llvm.create_pass_builder(machine, tuning)
-        builder.getModulePassManager().run(module, builder)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    tuning.loop_interleaving = False  # loops over arms are too short for it
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
     symbols = (*module.functions, *module.global_variables)
     if any(each.name.startswith(_ADDRESS) for each in symbols):
         raise Uncompilable("it uses a C pointer or a global array over 1 MB; keep such an array in a field")

@@ -12,7 +12,7 @@ from banditbench.compiler import Uncompilable
 from banditbench.fingerprint import is_library
 
 UNPINNED = -1
-_LARGEST_PIN = 32
+_LARGEST_PIN, _LARGEST_PADDING = 32, 8
 _LARGEST_ON_STACK = 16_384  # bytes
 _DTYPES = ("float64", "int64", "bool")
 
@@ -74,8 +74,8 @@ class Layout:
             in the machine code unrolls loops and removes bounds checks.
     """
 
-    def __init__(self, policy: object, environment: object, sheet: object, used: frozenset[str]) -> None:
-        self._used = used
+    def __init__(self, policy: object, environment: object, sheet: Any, used: frozenset[str]) -> None:
+        self._used, self._arms = used, sheet.arms
         self._values: list[int] = []
         self._pins: list[int] = []
         self._alive: list[Any] = []
@@ -90,11 +90,15 @@ class Layout:
         self._pins.append(value if pinned else UNPINNED)
         return len(self._values) - 1
 
+    def _is_pinned(self, size: int) -> bool:
+        """Small sizes, and the number of arms, perhaps padded. Others, such as windows, vary too much."""
+        return 0 <= size <= _LARGEST_PIN or self._arms <= size < self._arms + _LARGEST_PADDING
+
     def _shape(self, value: Any, shared: bool = False) -> Shape:
         if isinstance(value, bool | np.bool_):
             return Number("bool", self._slot(int(value), pinned=True))
         if isinstance(value, int | np.int64) and abs(whole := int(value)) < 2**63:
-            return Number("int64", self._slot(whole, not shared and 0 <= whole <= _LARGEST_PIN))
+            return Number("int64", self._slot(whole, not shared and self._is_pinned(whole)))
         if isinstance(value, float):
             return Number("float64", self._slot(struct.unpack("q", struct.pack("d", value))[0]))
         if value is None or isinstance(value, str):
@@ -117,7 +121,7 @@ class Layout:
         if copied and not self._claim(array if array.base is None else array.base):
             raise Uncompilable("two fields share one array; give each its own copy")
         data = np.ascontiguousarray(array)
-        small = [not shared and size <= _LARGEST_PIN for size in data.shape]
+        small = [not shared and self._is_pinned(size) for size in data.shape]
         spare = np.empty_like(data) if copied else data
         self._alive += [data, spare]
         first = self._slot(data.ctypes.data)

@@ -41,6 +41,8 @@ class Chooser:
 
     def modes(self, pairs: Sequence[Pair], rounds: Sequence[int]) -> list[Mode]:
         modes = [Mode("interpreted")] * len(pairs)
+        arms = (self._environments[pair.scenario.name].problem.arms for pair in pairs)
+        work = [count * max(1, each // 10) for count, each in zip(rounds, arms, strict=True)]  # in rounds of few arms
         for bridged in (False, True):
             recipes = {}
             for i, pair in enumerate(pairs):
@@ -50,7 +52,7 @@ class Chooser:
                         recipes[i] = self._recipe(pair, bridged)
                     except Uncompilable as reason:
                         modes[i] = Mode("interpreted", note=str(reason))
-            recipes = _pinned_where_it_pays(recipes, rounds)
+            recipes = _pinned_where_it_pays(recipes, work)
             codes = self._compile(set(recipes.values()))
             for i, recipe in recipes.items():
                 code = codes[recipe]

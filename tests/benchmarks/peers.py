@@ -39,7 +39,9 @@ def smpybandits_glr():
     with contextlib.redirect_stdout(io.StringIO()):
         from SMPyBandits import Policies
 
-        policy = Policies.BernoulliGLR_IndexPolicy_WithDeterministicExploration(ARMS, horizon=HORIZON, policy=Policies.klUCB)
+        policy = Policies.BernoulliGLR_IndexPolicy_WithDeterministicExploration(
+            ARMS, horizon=HORIZON, policy=Policies.klUCB
+        )
         policy.startGame()
         rewards = (np.random.default_rng(0).random((HORIZON, ARMS)) < MEANS).astype(float)
         began = time.process_time()

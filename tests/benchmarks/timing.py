@@ -1,5 +1,7 @@
 """Instances and measures that the benchmarks share."""
 
+import timeit
+
 import numpy as np
 from support import run
 
@@ -16,6 +18,10 @@ def autoregressive(arms=7, order=4, seed=0):
     lags = 0.9 * rng.dirichlet(np.ones(order), arms) if order else np.zeros((arms, 0))
     coefficients = np.column_stack([rng.uniform(1, 2, arms), lags])
     return {"name": f"ar-{arms}-{order}", "environment": "autoregressive", "coefficients": coefficients}
+
+
+def least_seconds(function, repeats=3):
+    return min(timeit.repeat(function, number=1, repeat=repeats))
 
 
 def per_round(scenario, policy, horizon=10_000, runs=100, repeats=3, **options):

@@ -61,7 +61,7 @@ class Bounds:
             self.set_kl_indices(means, counts)
         else:
             for arm in range(len(self.indices)):
-                bonus = self.width * np.sqrt(self.levels[arm] / max(counts[arm], 1e-300))
+                bonus = self.width * np.sqrt(np.divide(self.levels[arm], max(counts[arm], 1e-300)))
                 self.indices[arm] = means[arm] + bonus if counts[arm] > 0 else math.inf
         self.leader = argmax(self.indices, rng, self.random_ties)
         return self.leader

@@ -24,7 +24,7 @@ class ChangeFilter:
 
     def __init__(self, problem: Problem, changes: float, moving: float, linked: bool) -> None:
         # Arms come last, padded to whole vector registers, so one instruction serves several arms.
-        lanes = -(-problem.arms // 4) * 4
+        lanes = -(-problem.arms // 8) * 8
         self.horizon, self.changes, self.moving, self.linked = problem.horizon, changes, moving, linked
         self.calm, self.moved = np.outer(_FRESH, np.ones(lanes)), np.outer(_FRESH, np.ones(lanes))
         # For each hypothesis and arm: the grid's total, which is 1 but for rounding, and its mean.

@@ -45,10 +45,11 @@ class Exp3(Policy):
         return float((1 - self.rate) * self.weights[arm] + self.rate / len(self.weights) * self.total)
 
     def select(self, t: int, rng: Generator) -> int:
-        point, below, arm = rng.random() * self.total, 0.0, 0
-        for each in range(len(self.weights) - 1):
-            below += self.mass(each)
-            arm += below <= point
+        point, arm = rng.random() * self.total, 0
+        below = self.mass(0)
+        while below <= point and arm < len(self.weights) - 1:
+            arm += 1
+            below += self.mass(arm)
         return arm
 
     def update(self, arm: int, reward: float) -> None:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from banditbench import IndexPolicy, NonNegative, Problem, Ties
 
 
@@ -29,4 +31,4 @@ class Ucb1(IndexPolicy):
         self.scale = spread if scale is None else scale
 
     def index(self, arm: int, t: int) -> float:
-        return float(self.means[arm] + self.scale * math.sqrt(2 * math.log(t - 1) / self.pulls[arm]))
+        return float(self.means[arm] + self.scale * np.sqrt(np.divide(2 * math.log(t - 1), self.pulls[arm])))

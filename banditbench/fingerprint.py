@@ -1,23 +1,27 @@
 """A digest of loaded code and data: it changes when they do, and is the same in every process."""
 
+import copyreg
 import dis
 import functools
 import hashlib
 import inspect
+import io
 import os
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator
 from importlib import import_module, metadata
 from importlib.util import resolve_name
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 _INSTALLED = tuple({sysconfig.get_path("purelib"), sysconfig.get_path("platlib")})
+_STATELESS = (type(threading.Lock()), type(threading.RLock()), io.IOBase)
+_NOT_FOR_PLUGINS = ("run", "load", "merge", "rerun")  # common words, which would lead through all of the core
 _CORE = __name__.partition(".")[0]
 
 
@@ -41,7 +45,10 @@ class Fingerprint:
         self._skip, self._portable = skip, portable
         self._hash = hashlib.sha256()
         self._seen: dict[object, tuple[int, object]] = {}
-        self._add(objects, ())
+        try:
+            self._add(objects, ())
+        except Exception:  # what cannot be read, such as an endless chain, is never taken for unchanged
+            self._note(os.urandom(16))
         self.digest = self._hash.hexdigest()[:32]
 
     def _note(self, *facts: object) -> None:
@@ -79,18 +86,18 @@ class Fingerprint:
             yield tuple(item.items() if type(item) is dict else item)
         elif isinstance(item, staticmethod | classmethod | MethodType):
             yield from (item.__func__, getattr(item, "__self__", None))
-        elif isinstance(item, property):
-            yield from (item.fget, item.fset)
+        elif isinstance(item, property | functools.cached_property):
+            yield from (getattr(item, name, None) for name in ("fget", "fset", "func"))
         elif not inspect.ismodule(item) and not inspect.isclass(item) and hasattr(item, "__wrapped__"):
             yield inspect.unwrap(item)  # under numba.njit, functools.cache and the like
             yield getattr(item, "__code__", None)
-        elif inspect.ismodule(item) or inspect.isclass(item) or inspect.isroutine(item):
+        elif inspect.ismodule(item) or inspect.isclass(item) or isinstance(item, FunctionType):
             yield from self._definition(item, names)
         elif not is_library(type(item)) and hasattr(item, "__dict__"):
             yield from (type(item), vars(item), tuple(item) if isinstance(item, list | tuple) else None)
             yield tuple(item.items()) if isinstance(item, dict) else None
-        else:
-            yield _pickled(item)
+        elif item is not np.random.mtrand._rand:  # SciPy's distributions hold it, and drawing from it is refused
+            yield from _reduced(item)
 
     def _definition(self, item: Any, names: tuple[str, ...]) -> Iterator[object]:
         if is_library(item):
@@ -99,21 +106,20 @@ class Fingerprint:
             return
         self.modules.add(item.__name__ if inspect.ismodule(item) else item.__module__)
         if inspect.ismodule(item):
-            yield tuple((name, getattr(item, name)) for name in names if hasattr(item, name))
+            wanted = (name for name in names if item.__name__ != _CORE or name not in _NOT_FOR_PLUGINS)
+            yield tuple((name, getattr(item, name)) for name in wanted if hasattr(item, name))
         elif inspect.isclass(item):
             yield item.__bases__
             for name, member in sorted(vars(item).items()):
                 bookkeeping = name.startswith(("__", "_abc_")) and not inspect.isfunction(member)
                 if not (bookkeeping or name in self._skip or inspect.ismemberdescriptor(member)):
                     yield name, member
-        elif isinstance(item, FunctionType):
+        else:
             yield from (item.__code__, item.__defaults__, item.__kwdefaults__)
             yield tuple(cell.cell_contents for cell in item.__closure__ or ())
             used = (name for name in names if name in item.__globals__ and not name.startswith("__"))
             yield tuple((name, item.__globals__[name]) for name in used)
             yield tuple(_imported_by(item))
-        else:
-            yield _pickled(item)
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -191,8 +197,15 @@ def _source(code: CodeType) -> str:
         return ""
 
 
-def _pickled(item: object) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(item))
-    except Exception:  # what cannot be read is never taken for unchanged
-        return os.urandom(16)
+def _reduced(item: Any) -> Iterator[object]:
+    """A library's object, as the parts that pickle would rebuild it from."""
+    if isinstance(item, _STATELESS):
+        yield type(item).__name__
+        return
+    reduction = copyreg.dispatch_table.get(type(item), lambda each: each.__reduce_ex__(4))(item)
+    if isinstance(reduction, str):
+        yield reduction
+    elif isinstance(item, BuiltinFunctionType):
+        yield from (item.__qualname__, item.__self__)
+    else:
+        yield from (tuple(part) if isinstance(part, Iterator) else part for part in reduction)

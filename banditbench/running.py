@@ -21,7 +21,9 @@ from banditbench.errors import InputError
 from banditbench.fingerprint import Fingerprint
 from banditbench.results import files
 from banditbench.results.assembly import Assembly
-from banditbench.suite.plan import Cell, Options, Plan, make_plan
+from banditbench.suite.cells import Cell
+from banditbench.suite.keys import keys_of
+from banditbench.suite.plan import Options, Plan, make_plan
 from banditbench.suite.source import SuiteLike
 
 if TYPE_CHECKING:
@@ -115,7 +117,7 @@ def execute(plan: Plan, means: Means, progress: Progress = lambda *_: None) -> "
     """Fill the result from the cache, then play what is missing and save it as it finishes."""
     assembly, limit = Assembly(plan), storage.cache_limit()
     work, keys, reused = [], {}, 0
-    for cell, key in zip(plan.cells, plan.keys(means.compiled), strict=True):
+    for cell, key in zip(plan.cells, keys_of(plan, means.compiled), strict=True):
         for pair, wanted in _wanted(cell, plan):
             keys[_name(pair)] = Fingerprint(key, pair.traced).digest
             gaps = saved.reuse(keys[_name(pair)], wanted, partial(assembly.add, pair)) if means.cache else wanted

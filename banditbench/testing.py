@@ -15,7 +15,8 @@ from banditbench.engine.modes import Chooser, Rotation, disagreement
 from banditbench.engine.simulate import USED_GLOBAL_STATE, Block, Failure, Mode, Unit
 from banditbench.errors import InputError
 from banditbench.registry.catalogue import BASES, Entry, Registry
-from banditbench.suite.plan import Cell, Options, Plan, make_plan
+from banditbench.suite.cells import Cell
+from banditbench.suite.plan import Options, Plan, make_plan
 from banditbench.suite.spelling import parse, spell
 
 __all__ = ["Report", "check", "check_plugin"]

@@ -91,6 +91,12 @@ def test_a_detector_alarms_when_its_rule_says(direct, seed, fractional):
     assert alarms
 
 
+def test_a_detector_does_not_keep_its_whole_history():
+    for detector in (Glr, Adwin, Halves):
+        short, long = (vars(detector(Problem(arms=3, horizon=horizon))).values() for horizon in (10**4, 10**9))
+        assert sum(map(np.size, short)) == sum(map(np.size, long))
+
+
 def test_cusum_ucb():
     policy, twin, kept, alarms = CusumUcb(PROBLEM, 20, 0.1, 4.01), np.random.default_rng(0), [], 0
     rng = np.random.default_rng(0)

@@ -7,6 +7,7 @@ from support import SWITCH, UNIT_ROOT, assert_same_numbers, run
 import banditbench
 from banditbench import Policy
 from banditbench.registry.catalogue import Registry
+from banditbench.registry.manual import manual_of
 from banditbench.testing import check_plugin
 
 BUILT_IN = [
@@ -21,6 +22,19 @@ BUILT_IN = [
 def test_every_built_in_passes_the_plugin_checks(entry):
     assert entry.item.compiled
     check_plugin(entry.name)
+
+
+@pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
+def test_every_built_in_explains_itself(entry):
+    manual = manual_of(entry.item)
+    assert manual.summary and "Checked against" in manual.sections
+    assert "Source" in manual.sections or entry.name in ("oracle", "uniform", "fixed", "restart")
+    assert [name for name, each in manual.parameters.items() if not each.help] == []
+
+
+def test_a_policy_for_unit_rewards_is_skipped_on_others():
+    pair = run([SWITCH, UNIT_ROOT], ["kl-ucb"], horizon=5).sel(scenario="root")
+    assert (pair.status.item(), pair.reason.item()) == ("skipped", "needs rewards in [0, 1]")
 
 
 def test_compiled_and_interpreted_agree_to_the_last_bit():
@@ -81,10 +95,14 @@ class Dice(Policy):
     compiled = True
 
     def __init__(self, problem):
-        pass
+        self.faces, self.odds = np.array([4, 8, 9]), np.array([0.2, 0.5, 0.3])
 
     def select(self, t, rng):
-        total = rng.integers(0, 7) + rng.integers(0, 2**40) + 1e6 * (rng.standard_normal() + rng.beta(0.5, 2.0))
+        total = rng.integers(2, 7) + rng.integers(2**31 - 9**9) + rng.integers(1) + rng.integers(5, size=2)[1]
+        total += (
+            rng.choice(5) + rng.choice(self.faces) + rng.choice(self.faces, p=self.odds) + rng.choice(3, p=self.odds)
+        )
+        total += 1e6 * (rng.standard_normal() + rng.beta(0.5, 2.0))
         return int(total + 1e6 * rng.random()) % 3
 
 

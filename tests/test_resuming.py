@@ -229,3 +229,30 @@ def test_what_is_too_large_is_refused_at_once(size, message):
 def test_ten_times_the_horizon_leaves_the_result_the_same_size():
     short, long = (run(SWITCH, ["sw-ucb[window=50]"], horizon) for horizon in (10_000, 100_000))
     assert short.nbytes == long.nbytes
+
+
+ORDINARY = """
+import collections, functools, logging, threading
+from scipy import stats
+import helper
+log, choose = logging.getLogger("mine"), functools.partial(helper.arm, 0)
+class Ordinary(Policy):
+    name = "ordinary"
+    def __init__(self, problem):
+        self.law, self.seen = stats.norm(0, 1), collections.defaultdict(collections.deque)
+    @functools.cached_property
+    def arm(self):
+        log.debug("choosing")
+        return choose()
+    def select(self, t, rng):
+        return self.arm
+"""
+
+
+@pytest.mark.parametrize("more", ["", "Ordinary.lock = threading.Lock()  # no worker process can be sent this"])
+def test_ordinary_python_objects_neither_break_the_cache_nor_hide_an_edit(cache, more):
+    plugin = write_plugin("my.py", ORDINARY + more)
+    for arm, expected in [(1, 0), (1, 4), (2, 0)]:
+        write("helper.py", f"def arm(shift): return {arm} + shift")
+        results = run(SWITCH, ["ordinary"], plugins=plugin, cache=True)
+        assert results.attrs["reused_runs"] == expected and (results.pulls.sel(arm=arm) == 300).all()

@@ -15,7 +15,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic, overload_attribute, overload_method
 
 from banditbench.compiler import Uncompilable, semantics
-from banditbench.compiler.generator import new_generator
+from banditbench.compiler.draws import new_generator
 from banditbench.compiler.inheritance import without_super
 from banditbench.compiler.layout import Array, Constant, Group, Number, Object, Shape, Unsupported
 from banditbench.compiler.objects import Instance, Rebuilder

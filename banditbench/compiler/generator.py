@@ -20,25 +20,26 @@ class _Bits(types.Type):  # type: ignore[misc]
     pass
 
 
-class _Generator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
-    pass
+class PlainGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
 
 
 register_model(_Bits)(models.OpaqueModel)
-register_model(_Generator)(models.OpaqueModel)
-BITS, GENERATOR = _Bits("SFC64"), _Generator("rng")
-GENERATOR.name = "rng"
+register_model(PlainGenerator)(models.OpaqueModel)
+BITS, PLAIN = _Bits("SFC64"), PlainGenerator("plain rng")
 
 
 @infer_getattr
 class _Attributes(AttributeTemplate):  # type: ignore[misc]
-    key = _Generator
+    key = PlainGenerator
 
     def resolve_bit_generator(self, generator: Any) -> Any:
         return BITS
 
 
-lower_getattr(_Generator, "bit_generator")(lambda context, builder, kind, generator: generator)
+lower_getattr(PlainGenerator, "bit_generator")(lambda context, builder, kind, generator: generator)
 
 
 def _words(builder: Any, state: Any) -> list[Any]:
@@ -46,12 +47,8 @@ def _words(builder: Any, state: Any) -> list[Any]:
     return [builder.gep(first, [WORD(i)], inbounds=True) for i in range(_WORDS)]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def new_generator(typing: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(WORD, _WORDS)), cgutils.voidptr_t)
-
-    return GENERATOR(), emit
+def allocate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(WORD, _WORDS)), cgutils.voidptr_t)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

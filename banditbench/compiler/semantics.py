@@ -44,7 +44,8 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             if _width(given) > _width(held) >= 0:  # such as a field that starts as 0 and gains floats
                 findings.widened[owner.cls, inst.attr] = types.float64 if _width(given) == 2 else types.int64
             elif not self.context.typing_context.can_convert(given, held) or isinstance(given, types.Optional):
-                raise TypingError(f"the field '{inst.attr}' starts as {held} and is given {given}", self.loc)
+                advice = "; start it with a number, such as -1" * (held == types.none)
+                raise TypingError(f"the field '{inst.attr}' starts as {held} and is given {given}{advice}", self.loc)
         super().lower_inst(inst)
 
     def lower_binop(self, result_type: Any, expression: Any, function: Any) -> Any:

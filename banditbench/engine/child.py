@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cached_property
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -28,10 +29,16 @@ class ChildDied(Exception):
     pass
 
 
+class Unsendable(Exception):
+    """Something could not be pickled here, or rebuilt there."""
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: object) -> Any:
         if isinstance(item, CodeType):  # cloudpickle would drop the file's name, which errors must show
             return marshal.loads, (marshal.dumps(item),)
+        if isinstance(item, cached_property):  # it holds a lock in Python 3.11
+            return cached_property, (item.func,), {"attrname": item.attrname}
         return super().reducer_override(item)
 
 
@@ -46,9 +53,18 @@ def pack(payload: object, modules: Iterable[str]) -> bytes:
         try:
             _Pickler(packed := io.BytesIO()).dump(payload)
             return packed.getvalue()
+        except Exception as error:
+            raise Unsendable(f"it cannot be sent to a worker: {error}") from None
         finally:
             for module in carried:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+def unpack(packed: bytes) -> Any:
+    try:
+        return pickle.loads(packed)
+    except Exception as error:
+        raise Unsendable(f"a worker cannot rebuild it: {error}") from None
 
 
 class Child:
@@ -128,7 +144,7 @@ def serve() -> None:
             pulse[:] = 0
             busy.set()
             try:
-                send("result", function(pickle.loads(packed), pulse))
+                send("result", function(unpack(packed), pulse))
             except Exception as error:
                 send("error", error)
             busy.clear()

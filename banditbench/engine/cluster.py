@@ -1,7 +1,6 @@
 """Workers on a Dask cluster. They play the same units as this machine's do."""
 
 import logging
-import pickle
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -12,7 +11,7 @@ from typing import Any
 
 import banditbench
 from banditbench.compiler import backend, kernels
-from banditbench.engine.child import pack
+from banditbench.engine.child import Unsendable, pack, unpack
 from banditbench.engine.crew import Crew
 from banditbench.engine.modes import build
 from banditbench.engine.sheet import new_pulse
@@ -75,6 +74,9 @@ class Cluster:
 
         try:
             task = self._client.submit(perform, pack(unit, self._modules), self._modules, self._identity, pure=False)
+        except Unsendable as error:
+            outcome.set_result(Failure(unit.runs.start, 0, str(error)))
+            return outcome
         except Exception as error:
             raise self._lost(repr(error)) from None
         self._tasks.add(task)
@@ -117,7 +119,7 @@ class Cluster:
 
 def identity(packages: Iterable[str]) -> dict[str, str]:
     """What a worker must share with the caller to give the same numbers."""
-    versions = {f"{name}": version_of(import_module(name).__name__) for name in packages if name != "banditbench"}
+    versions = {name: version_of(import_module(name).__name__) for name in packages if name != "banditbench"}
     engine = {"banditbench": banditbench.__version__, "the engine, Python, NumPy or numba": engine_digest()[:8]}
     return engine | versions
 
@@ -125,7 +127,7 @@ def identity(packages: Iterable[str]) -> dict[str, str]:
 def perform(packed: bytes, modules: frozenset[str], expected: dict[str, str]) -> Block | Failure:
     """A task. It checks again, since workers may join at any time."""
     _require_alike(expected, identity(list(expected)[2:]), "that joined later")
-    unit: Unit = pickle.loads(packed)
+    unit: Unit = unpack(packed)
     with Crew(1, modules, {}) as crew:
         recipe, code = unit.mode.recipe, unit.mode.code
         if recipe and code and code.host != backend.host():

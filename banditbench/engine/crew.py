@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from banditbench.api.environment import Environment
-from banditbench.engine.child import Child, ChildDied, pack
+from banditbench.engine.child import Child, ChildDied, Unsendable, pack
 from banditbench.engine.loop import Stopped
 from banditbench.engine.sheet import ROUND, ROW, STOP, Pulse, new_pulse
 from banditbench.engine.simulate import Block, Failure, Mode, Unexplained, Unit, simulate
-from banditbench.errors import explained
 
 T = TypeVar("T")
 _LONGEST_REPLAY = 2_000_000  # rounds; the interpreter would take minutes to get further
@@ -87,16 +86,14 @@ class Crew:
             return child.call(function, packed, pulse)
 
     def _simulate(self, unit: Unit, pulse: Pulse) -> Block | Failure | Unexplained:
-        if unit.mode.kind == "compiled" or self._in_process:
-            return simulate(unit, pulse, self._environments.get(unit.pair.scenario.name))
-        try:
-            return self.in_process_of_its_own(simulate, unit, pulse)
-        except ChildDied as death:
-            return Failure(unit.runs[min(pulse[ROW], len(unit.runs) - 1)], int(pulse[ROUND]), str(death))
-        except Exception as error:
-            return Failure(
-                unit.runs.start, 0, f"it cannot be sent to a worker process; try --jobs 1. {explained(error)}"
-            )
+        if unit.mode.kind != "compiled" and not self._in_process:
+            try:
+                return self.in_process_of_its_own(simulate, unit, pulse)
+            except ChildDied as death:
+                return Failure(unit.runs[min(pulse[ROW], len(unit.runs) - 1)], int(pulse[ROUND]), str(death))
+            except Unsendable:  # it holds an open file, say: slower here, but the same
+                pass
+        return simulate(unit, pulse, self._environments.get(unit.pair.scenario.name))
 
     def _replay(self, unit: Unit, raised: Unexplained, pulse: Pulse) -> Block | Failure:
         """Let the interpreter decide: first on the run that raised, then, if that passes, on them all."""

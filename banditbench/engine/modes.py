@@ -21,12 +21,12 @@ from banditbench.engine.pair import Pair, Variant
 from banditbench.engine.sheet import Pulse, Sheet, new_pulse
 from banditbench.engine.simulate import Block, Mode, Unit, simulate
 
-# Code for one fixed size is about twice as fast, and takes a third of a second to make.
+# Code for one fixed size is about twice as fast, and takes half a second to make.
 _ROUNDS_WORTH_PINNING = 1_000_000
 _MOST_PINNED_SIZES = 12
 # Compiled code first plays a few rounds beside the interpreter: fewer where rounds are costly.
 _TRIAL_ROUNDS = 200
-_TRIAL_WORK = 20_000
+_TRIAL_WORK = 200_000
 
 
 class Chooser:
@@ -55,11 +55,11 @@ class Chooser:
             recipes = _pinned_where_it_pays(recipes, work)
             codes = self._compile(set(recipes.values()))
             for i, recipe in recipes.items():
-                code = codes[recipe]
+                code, note = codes[recipe], modes[i].note
                 if isinstance(code, MachineCode):
-                    mode = Mode("bridged" if bridged else "compiled", recipe, code, modes[i].note)
-                    code = self._verdict(pairs[i], mode)
-                modes[i] = Mode("interpreted", note=modes[i].note or code) if code else mode
+                    modes[i] = Mode("bridged" if bridged else "compiled", recipe, code, note)
+                if objection := code if isinstance(code, str) else self._verdict(pairs[i], modes[i]):
+                    modes[i] = Mode("interpreted", note=note or objection)
         return modes
 
     def _recipe(self, pair: Pair, bridged: bool) -> Recipe:
@@ -97,10 +97,8 @@ class Chooser:
             pair = replace(pair, policy=Variant(Rotation.name, Rotation, {}))
         key = mode.recipe.program, pair.policy.label
         if key not in self._verdicts:
-            size = environment.problem.arms * (1 + (environment.problem.order or 0)) ** 2
-            rounds = min(
-                pair.scenario.horizon, _TRIAL_ROUNDS, 10 * _TRIAL_WORK // size, _TRIAL_WORK // environment.problem.arms
-            )
+            work = environment.problem.arms * max(10, (1 + (environment.problem.order or 0)) ** 2)
+            rounds = min(pair.scenario.horizon, _TRIAL_ROUNDS, _TRIAL_WORK // work)
             self._verdicts[key] = disagreement(pair, mode, rounds)
         return self._verdicts[key]
 

@@ -19,7 +19,8 @@ from banditbench.registry.manual import manual_of
 from banditbench.results.coordinates import coordinates_of
 from banditbench.results.memory import refuse_if_too_large
 from banditbench.results.schema import FORMAT_VERSION, MEANINGS, PER_PAIR, PER_RUN, RESERVED, blank_of, stamped, to_json
-from banditbench.suite.plan import Plan, resolved_parameters
+from banditbench.suite.cells import resolved_parameters
+from banditbench.suite.plan import Plan
 from banditbench.suite.requests import check_names
 
 if TYPE_CHECKING:

@@ -1,35 +1,27 @@
 """A suite and the user's options, validated and resolved into pairs. Nothing is played here."""
 
-import hashlib
 import itertools
-import os
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from banditbench.api.environment import Environment
-from banditbench.api.policy import Policy, overrides
-from banditbench.api.problem import Hints, Problem
-from banditbench.engine.loop import BadValue, holds_nan
 from banditbench.engine.pair import Pair, Scenario, Variant
-from banditbench.engine.simulate import global_random_state_refused
-from banditbench.errors import InputError, Unsuitable, explained, located
-from banditbench.fingerprint import Fingerprint, engine_digest
+from banditbench.errors import InputError, located
+from banditbench.fingerprint import Fingerprint
 from banditbench.registry.catalogue import Registry
-from banditbench.registry.manual import manual_of
 from banditbench.results.schema import NOT_ASKED_FOR
+from banditbench.suite.cells import Cell, built_environment, cell_of
 from banditbench.suite.expand import scenarios_in, variants_in, with_horizon
 from banditbench.suite.model import Suite
 from banditbench.suite.requests import resolved_requests
 from banditbench.suite.source import SuiteLike, read_suite
 from banditbench.suite.spelling import matches, select
 
-MOST_ARMS = 100_000
+_REPLACEABLE = ("runs", "horizon", "seed", "trace")
 
 
 @dataclass(frozen=True)
@@ -47,18 +39,6 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Cell:
-    """A pair's place in the result, and what building its policy showed."""
-
-    pair: Pair
-    status: str = "ok"
-    reason: str = ""
-    parameters: dict[str, Any] = field(default_factory=dict)
-    told: tuple[str, ...] = ()
-    state: str = ""  # a digest of the policy as built, so of any data that it read
-
-
-@dataclass(frozen=True)
 class Plan:
     name: str
     file: Path | None
@@ -73,30 +53,6 @@ class Plan:
     command: str
     whole: bool  # whether it has all of the suite's scenarios and policies
 
-    def keys(self, compiled: bool) -> list[str]:
-        """For each cell, a digest of everything that the numbers of any one of its runs depend on."""
-        worlds = {
-            each.name: Fingerprint(
-                self.code[each.cls].digest,
-                _inputs(each.parameters),
-                state_of(self.environments[each.name]),
-                each.horizon,
-                np.array(each.checkpoints),
-            ).digest
-            for each in self.scenarios
-        }
-        policies = {
-            each.label: Fingerprint(self.code[each.cls].digest, _inputs(each.parameters)).digest
-            for each in self.policies
-        }
-        return [
-            Fingerprint(
-                (engine_digest(), compiled, cell.pair.scenario.key, cell.pair.policy_key),
-                (worlds[cell.pair.scenario.name], policies[cell.pair.policy.label], cell.state),
-            ).digest
-            for cell in self.cells
-        ]
-
     @property
     def modules(self) -> set[str]:
         """The modules that the plugins' code comes from."""
@@ -107,11 +63,7 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
     registry = registry or Registry()
     for plugin in options.plugins:
         registry.add(plugin)
-    source = read_suite(suite, registry)
-    given = {
-        name: value for name in ("runs", "horizon", "seed", "trace") if (value := getattr(options, name)) is not None
-    }
-    changes = {name: value for name, value in Suite.read({"scenarios": [], **given}) if name in given}
+    source, changes = read_suite(suite, registry), _changes(options)
     with located(source.place):
         for plugin in source.suite.plugins:
             registry.add(source.folder / plugin)
@@ -119,43 +71,46 @@ def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = No
         written = _distinct(list(scenarios_in(source, registry)))
         labels = list(dict.fromkeys(variant.label for variant, _ in listed))
         requests = resolved_requests(source.suite.claims, source.suite.figures, list(written), labels)
-        scenarios, environments = [], {}
-        for name in select(list(written), options.scenarios or "*", "scenario"):
-            scenario = replace(
-                written[name], runs=changes.get("runs", written[name].runs), seed=changes.get("seed", source.suite.seed)
-            )
-            scenarios.append(with_horizon(scenario, changes.get("horizon", scenario.horizon), source.suite))
-            environments[name] = _built(scenarios[-1], written[name].horizon)
-        for run in changes.get("trace", source.suite.trace):
-            if run >= (fewest := min(each.runs for each in scenarios)):
-                raise InputError(f"trace: there is no run {run}; they are numbered from 0 to {fewest - 1}")
-    policies = _chosen_policies(listed, registry, options)
-    resolved = source.suite.model_copy(update=changes | requests)
+        resolved = source.suite.model_copy(update=changes | requests)
+        names = select(list(written), options.scenarios or "*", "scenario")
+        scenarios = [_changed(written[name], changes, resolved) for name in names]
+        environments = {each.name: built_environment(each, written[each.name].horizon) for each in scenarios}
+
     cells = []
-    for scenario, (variant, patterns) in itertools.product(scenarios, policies):
-        pair = Pair(scenario, variant)
-        asked = any(matches(scenario.name, pattern) for pattern in patterns)
-        cells.append(_cell(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
+    for scenario, (variant, patterns) in itertools.product(scenarios, _chosen_policies(listed, registry, options)):
+        pair, asked = Pair(scenario, variant), any(matches(scenario.name, pattern) for pattern in patterns)
+        cells.append(cell_of(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
     with located(source.place):
         cells = _without_idle_policies(cells, options)
-    variants = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
-    classes: set[type] = {*(each.cls for each in scenarios), *(cls for each in variants for cls in each.classes)}
-    code = {cls: Fingerprint(cls) for cls in classes}
-    horizon_changed = any(each.horizon != written[each.name].horizon for each in scenarios)
+    policies = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
+    classes: set[type] = {*(each.cls for each in scenarios), *(cls for each in policies for cls in each.classes)}
     return Plan(
-        source.name,
-        source.file,
-        resolved,
-        registry,
-        scenarios,
-        variants,
-        environments,
-        cells,
-        code,
-        horizon_changed,
-        _command(suite, options),
-        not (options.scenarios or options.policies),
+        name=source.name,
+        file=source.file,
+        suite=resolved,
+        registry=registry,
+        scenarios=scenarios,
+        policies=policies,
+        environments=environments,
+        cells=cells,
+        code={cls: Fingerprint(cls) for cls in classes},
+        horizon_changed=any(each.horizon != written[each.name].horizon for each in scenarios),
+        command=_command(suite, options),
+        whole=not (options.scenarios or options.policies),
     )
+
+
+def _changes(options: Options) -> dict[str, Any]:
+    """The suite's keys that the options replace, checked as they would be in the file."""
+    given = {name: value for name, value in vars(options).items() if name in _REPLACEABLE and value is not None}
+    return {name: value for name, value in Suite.read({"scenarios": [], **given}) if name in given}
+
+
+def _changed(scenario: Scenario, changes: dict[str, Any], suite: Suite) -> Scenario:
+    scenario = replace(scenario, runs=changes.get("runs", scenario.runs), seed=suite.seed)
+    if max(suite.trace, default=0) >= scenario.runs:
+        raise InputError(f"trace: there is no run {max(suite.trace)}; they are numbered from 0 to {scenario.runs - 1}")
+    return with_horizon(scenario, changes.get("horizon", scenario.horizon), suite)
 
 
 def _command(suite: SuiteLike, options: Options) -> str:
@@ -193,67 +148,6 @@ def _chosen_policies(
     for variant, patterns in chosen + _variants(options.add, registry):
         by_label.setdefault(variant.label, (variant, []))[1].extend(patterns)
     return list(by_label.values())
-
-
-def _built(scenario: Scenario, stated_horizon: int) -> Environment:
-    with located(f"scenario '{scenario.name}'"):
-        try:
-            with global_random_state_refused():
-                environment = scenario.build()
-        except (ValueError, BadValue) as error:
-            raise InputError(str(error)) from None
-        except Exception as error:
-            raise InputError(explained(error)) from None
-        problem = getattr(environment, "problem", None)
-        if not isinstance(problem, Problem) or problem.horizon != scenario.horizon:
-            raise InputError(
-                f"{scenario.cls.__name__}.__init__ must set self.problem, with the horizon that it is given"
-            )
-        if not 1 <= problem.arms <= MOST_ARMS:
-            raise InputError(f"it has {problem.arms:,} arms, and the limits are 1 and {MOST_ARMS:,}")
-        if environment.last_event > max(stated_horizon, scenario.horizon):
-            raise InputError(
-                f"it has a segment or change in round {environment.last_event}, after the horizon, {stated_horizon}"
-            )
-        return environment
-
-
-def _cell(pair: Pair, environment: Environment) -> Cell:
-    hints = Hints(environment.problem.hints)
-    try:
-        if overrides(pair.policy.cls, Policy, "foresee") and not overrides(pair.scenario.cls, Environment, "best_arm"):
-            raise Unsuitable("needs an environment that can name its best arm")
-        with global_random_state_refused():
-            policy = pair.build_policy(environment.problem, hints=hints)
-    except Unsuitable as reason:
-        return Cell(pair, "skipped", str(reason.args[0] if reason.args else "it does not fit"))
-    except InputError as error:
-        raise InputError(f"policy '{pair.policy.label}' in scenario '{pair.scenario.name}': {error}") from None
-    except (Exception, SystemExit) as error:
-        cause = str(error) if isinstance(error, BadValue) else explained(error)
-        return Cell(pair, "failed", f"run 0, round 0, in __init__: {cause}")
-    pair = replace(pair, starts_without_nan=not holds_nan(policy))
-    parameters = resolved_parameters(policy, pair.policy.parameters)
-    return Cell(pair, parameters=parameters, told=tuple(sorted(hints.read)), state=state_of(policy))
-
-
-def resolved_parameters(plugin: object, given: Any) -> dict[str, Any]:
-    """Every parameter's value. One left as None is read from the field of its name, if there is one."""
-    values = {name: given.get(name, each.default) for name, each in manual_of(type(plugin)).parameters.items()}
-    for name, value in values.items():
-        if value is None and isinstance(chosen := getattr(plugin, name, None), int | float | str):
-            values[name] = chosen
-    return values
-
-
-def _inputs(parameters: Mapping[str, Any]) -> list[object]:
-    """The parameters, and the content of any file that one of them names."""
-    files = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.isfile(value)]  # noqa: PTH113
-    return [sorted(parameters.items()), *(hashlib.sha256(file.read_bytes()).digest() for file in files)]
-
-
-def state_of(plugin: object) -> str:
-    return Fingerprint(getattr(plugin, "__dict__", None)).digest
 
 
 def _without_idle_policies(cells: list[Cell], options: Options) -> list[Cell]:

@@ -44,8 +44,11 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
 
 def matches(name: str, pattern: str) -> bool:
     """Only * and ? are special, since brackets are part of names. A bare name matches its variants too."""
+    forms, pattern = (name.casefold(), name.partition("[")[0].casefold()), pattern.casefold()
+    if "*" not in pattern and "?" not in pattern:
+        return pattern in forms
     expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
-    return any(re.fullmatch(expression, each, re.DOTALL | re.IGNORECASE) for each in (name, name.partition("[")[0]))
+    return any(re.fullmatch(expression, each, re.DOTALL) for each in forms)
 
 
 def select(names: Sequence[str], patterns: str | Sequence[str], kind: str) -> list[str]:

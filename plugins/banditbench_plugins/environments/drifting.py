@@ -26,7 +26,12 @@ class Drifting(MovingMeans):
         growth: V is multiplied by T to this power.
         amplitude: How far the first arm's mean goes from ½.
         means: Evenly spaced rows, from round 1 to the horizon, to move between.
-        rewards: As in the piecewise environment, like the parameters below.
+        rewards: The law of a reward around its mean.
+        noise: The deviation of Gaussian rewards. Default: 0.5.
+        concentration: The sum of the two shapes of beta rewards. Default: 4.
+        query_cost: The price of one query.
+        query_failure: The chance that a query is paid for and shows nothing.
+        max_queries: The budget of queries in one round. Default: the number of arms.
 
     Source: After Besbes, Gur and Zeevi, NeurIPS 2014, and Garivier and Moulines, ALT 2011.
     Checked against: The total variation of each curve.

@@ -21,7 +21,7 @@ def paired(ours: xr.DataArray, theirs: xr.DataArray, level: float = 0.95, compar
     log_error = moments(log_ratio_terms(ours, theirs))[1]
     base = moments(theirs)[0]
     ratio = moments(ours)[0] / base.where(base != 0)
-    spread = (np.e ** (critical * log_error)).where((ratio != 0) | (runs < 2), 1)
+    spread = xr.apply_ufunc(np.exp, critical * log_error).where((ratio != 0) | (runs < 2), 1)
     return xr.Dataset(
         {
             "difference": difference,

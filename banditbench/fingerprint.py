@@ -117,7 +117,9 @@ class Fingerprint:
         else:
             yield from (item.__code__, item.__defaults__, item.__kwdefaults__)
             yield tuple(cell.cell_contents for cell in item.__closure__ or ())
-            used = (name for name in names if name in item.__globals__ and not name.startswith("__"))
+            used = (
+                name for name in _globals_of(item.__code__) if name in item.__globals__ and not name.startswith("__")
+            )
             yield tuple((name, item.__globals__[name]) for name in used)
             yield tuple(_imported_by(item))
 
@@ -171,6 +173,13 @@ def engine_digest() -> str:
     files = sorted(file for part in ("api", "compiler", "engine") for file in (root / part).glob("*.py"))
     versions = [metadata.version(name) for name in ("numpy", "numba", "llvmlite")]
     return Fingerprint([file.read_text(encoding="utf-8") for file in files], versions, sys.version_info[:2]).digest
+
+
+@functools.cache
+def _globals_of(code: CodeType) -> list[str]:
+    """Attributes are left out: `self.n` has nothing to do with a notebook's `n`."""
+    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    return sorted({step.argval for step in steps if "GLOBAL" in step.opname or step.opname == "LOAD_NAME"})
 
 
 def _imported_by(function: FunctionType) -> Iterator[object]:

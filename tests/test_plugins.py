@@ -53,7 +53,7 @@ class Marker(Policy):
             pathlib.Path(f"{{os.getpid()}}.pid").touch()
             time.sleep(0.1)
         return 1
-results = banditbench.run("{write_suite(runs=16)}", policies=[Marker, "fixed[arm=1]"], jobs=2)
+results = banditbench.run("{write_suite(runs=16)}", policies=[Marker, "fixed[arm=1]"], jobs=2, cache=False)
 assert (results.total_reward[0, 0] == results.total_reward[0, 1]).all()
 assert not pathlib.Path(f"{{os.getpid()}}.pid").exists()
 """

@@ -87,6 +87,18 @@ def test_editing_a_plugin_its_helpers_or_its_data_recomputes_only_what_depends_o
     assert outcome() == (4, 1)
 
 
+def test_only_the_globals_that_a_class_reads_count(cache):
+    notebook = {"Policy": banditbench.Policy, "__name__": "notebook", "arm": 0, "step": 1}
+    source = "class Mine(Policy):\n name = 'mine'\n step = 0\n def select(self, t, rng): return arm + self.step"
+    exec(source, notebook)
+
+    def reused(**edits):
+        notebook.update(edits)
+        return run(SWITCH, [notebook["Mine"]], cache=True, jobs=1).attrs["reused_runs"]
+
+    assert [reused(), reused(step=2), reused(arm=1)] == [0, 4, 0]
+
+
 def test_a_failure_is_never_saved(cache):
     source = "class Bad(Policy):\n name = 'bad'\n def select(self, t, rng): return 9"
     assert run(SWITCH, ["bad"], plugins=write_plugin("my.py", source), cache=True).status == "failed"

@@ -3,11 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 if TYPE_CHECKING:
+    from banditbench.accessor import load as load
     from banditbench.api.detector import Detector as Detector
     from banditbench.api.environment import Environment as Environment
+    from banditbench.api.errors import InputError as InputError
+    from banditbench.api.errors import Unsuitable as Unsuitable
     from banditbench.api.parameters import Count as Count
     from banditbench.api.parameters import Floats as Floats
     from banditbench.api.parameters import Fraction as Fraction
@@ -25,13 +28,10 @@ if TYPE_CHECKING:
     from banditbench.blocks.index import Ties as Ties
     from banditbench.blocks.index import argmax as argmax
     from banditbench.blocks.least_squares import LeastSquares as LeastSquares
-    from banditbench.errors import InputError as InputError
-    from banditbench.errors import Unsuitable as Unsuitable
+    from banditbench.execution.merge import merge as merge
+    from banditbench.execution.rerunning import rerun as rerun
+    from banditbench.execution.running import run as run
     from banditbench.registry.hooks import hookimpl as hookimpl
-    from banditbench.rerunning import rerun as rerun
-    from banditbench.results.files import load as load
-    from banditbench.results.merging import merge as merge
-    from banditbench.running import run as run
 else:
     # Each name is imported on first use, so that `banditbench --help` waits for none of them.
     _HOMES = {
@@ -43,12 +43,12 @@ else:
         "api.problem": "Problem",
         "blocks.index": "IndexPolicy Ties argmax",
         "blocks.least_squares": "LeastSquares",
-        "errors": "InputError Unsuitable",
+        "api.errors": "InputError Unsuitable",
         "registry.hooks": "hookimpl",
-        "results.files": "load",
-        "results.merging": "merge",
-        "rerunning": "rerun",
-        "running": "run",
+        "accessor": "load",
+        "execution.merge": "merge",
+        "execution.rerunning": "rerun",
+        "execution.running": "run",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
     __all__ = sorted(_HOME_OF)

@@ -1,18 +1,35 @@
-"""`dataset.bandit`: analysis on any result dataset, or on a selection from one."""
+"""Results as users get them, with `dataset.bandit`: analysis on any result dataset, or on a selection from one."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from banditbench.analysis.metrics import DEFAULT, metric_of, whole
+from banditbench.analysis.metrics import DEFAULT, metric_of
 from banditbench.analysis.selection import one_policy
-from banditbench.errors import InputError, spelled
-from banditbench.results.label_index import with_label_indexes
+from banditbench.api.errors import InputError
+from banditbench.model.names import proper_name
+from banditbench.results.dimensions import with_all_dimensions
+from banditbench.results.files import read
+from banditbench.results.labelled import labelled
+from banditbench.system.limits import explaining_lack_of_memory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from banditbench.analysis.claims import Judgement
+
+
+@explaining_lack_of_memory()
+def load(path: str | os.PathLike[str]) -> xr.Dataset:
+    """Read a result file into memory. Its labels can then be combined in one `.sel` call."""
+    return for_users(read(Path(path)))
+
+
+def for_users(dataset: xr.Dataset) -> xr.Dataset:
+    """Importing this module is what gives it `.bandit`."""
+    return labelled(dataset)
 
 
 @xr.register_dataset_accessor("bandit")  # type: ignore[no-untyped-call]
@@ -32,7 +49,7 @@ class Analysis:
         """The paired `difference` and `ratio`, with intervals and a `p_value` corrected over the scenarios."""
         from banditbench.analysis.contrasts import paired
 
-        dataset = whole(self._given)
+        dataset = with_all_dimensions(self._given)
         values = metric_of(dataset, metric)
         ours, theirs = (values.sel(policy=one_policy(dataset, name), drop=True) for name in (first, second))
         return self._as_given(paired(ours, theirs, level))
@@ -41,7 +58,7 @@ class Analysis:
         """Mean regret as a `share` of another policy's, from `low` to `high`. It is not clipped at 1."""
         from banditbench.analysis.contrasts import paired
 
-        dataset = whole(self._given)
+        dataset = with_all_dimensions(self._given)
         if baseline not in dataset["policy"] and baseline not in dataset["algorithm"]:
             raise InputError(f"these results lack the policy '{baseline}'; run the suite with --add {baseline}")
         found = paired(
@@ -58,7 +75,7 @@ class Analysis:
         """
         from banditbench.analysis.growth import regret_growth
 
-        return self._as_given(regret_growth(whole(self._given), start, level))
+        return self._as_given(regret_growth(with_all_dimensions(self._given), start, level))
 
     def cost_per_step(self) -> xr.DataArray:
         """(regret + cost of queries) / horizon, for each run."""
@@ -73,18 +90,18 @@ class Analysis:
     def plot(self, kind: str = "regret", **options: Any) -> "Figure":
         """A matplotlib figure. The options are the keys of a suite file's figures."""
         from banditbench.analysis import figures
-        from banditbench.suite.requests import Figure
+        from banditbench.model.specs import FigureSpec
 
-        return figures.draw(self._given, Figure.read({"kind": kind, **options}))
+        return figures.draw(self._given, FigureSpec.read({"kind": kind, **options}))
 
     def table(self, form: str = "markdown", metric: str = DEFAULT) -> str:
         """The summary as "csv", "markdown" or "latex"."""
         from banditbench.analysis import tables
 
         writers: dict[str, Any] = {"csv": tables.to_csv, "markdown": tables.to_markdown, "latex": tables.to_latex}
-        return str(writers[spelled(form, writers, "format")](self._given, metric))
+        return str(writers[proper_name(form, writers, "format")](self._given, metric))
 
     def _as_given(self, answer: xr.Dataset) -> xr.Dataset:
         """Without the dimensions that the user had selected away, and selectable by labels as the data was."""
         gone = [name for name in ("scenario", "policy") if name in answer.dims and name not in self._given.dims]
-        return with_label_indexes(answer.squeeze(gone))
+        return labelled(answer.squeeze(gone))

@@ -1,29 +1,39 @@
 """The checks of `banditbench plugin check`, for a plugin's own tests."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from banditbench.api.errors import InputError
 from banditbench.api.parts import DetectorPart
 from banditbench.api.problem import Problem
-from banditbench.engine.crew import Crew
-from banditbench.engine.modes import Chooser, Rotation, disagreement
-from banditbench.engine.simulate import USED_GLOBAL_STATE, Block, Failure, Mode, Unit
-from banditbench.errors import InputError
+from banditbench.execution.local import LocalExecutor, Work
+from banditbench.execution.modes import ModeChooser
+from banditbench.execution.parcels import Parcel
+from banditbench.execution.playing import INTERPRETER, Unit, play_block
+from banditbench.execution.survey import survey_of
+from banditbench.execution.trial import Rotation, first_rounds, objection_to
+from banditbench.model.labels import parse, spell
+from banditbench.model.pairs import Pair
+from banditbench.model.planned import Survey
+from banditbench.model.status import Engine, Status
 from banditbench.registry.catalogue import BASES, Entry, Registry
-from banditbench.suite.cells import Cell
-from banditbench.suite.plan import Options, Plan, make_plan
-from banditbench.suite.spelling import parse, spell
+from banditbench.simulation.outcomes import Block, Failure
+from banditbench.simulation.progress import ProgressFlags
+from banditbench.simulation.randomness import USED_GLOBAL_STATE
+from banditbench.suite.plan import SuiteOptions, make_plan
+from banditbench.system.limits import usable_cores
 
 __all__ = ["Report", "check", "check_plugin"]
 
 Target = str | os.PathLike[str] | type
 _HORIZON, _RUNS = 600, 3
 _SHORT_HORIZON, _SLOW_ROUND = 40, 1e-3  # for a plugin whose interpreted round takes over that many seconds
+_TIMEOUT = 120.0  # seconds for one run, of which a short one comes first
 _ENVIRONMENTS = 2  # each one more costs a compilation
 
 
@@ -68,48 +78,16 @@ def check(target: Target, plugins: Sequence[Target] = (), timed: bool = True) ->
         registry.add(plugin if isinstance(plugin, type) else Path(plugin))
     if isinstance(target, str) and not target.endswith(".py"):
         name, parameters = parse(target)
-        entry = registry.find_class(name)
-        return [_report(entry, parameters, registry, timed)]
-    entries = registry.add(target if isinstance(target, type) else Path(target))
-    return [_report(entry, {}, registry, timed) for entry in entries if entry.kind in BASES]
+        entries = [registry.find_class(name)]
+    else:
+        entries, parameters = registry.add(target if isinstance(target, type) else Path(target)), {}
+    with LocalExecutor(min(2, usable_cores()), timeout=_TIMEOUT) as executor:
+        return [
+            _Checker(entry, parameters, registry, executor).report(timed) for entry in entries if entry.kind in BASES
+        ]
 
 
-def _report(entry: Entry, parameters: dict[str, Any], registry: Registry, timed: bool) -> Report:
-    suite = _suite(entry, parameters, registry)
-    plan = make_plan(suite, Options(horizon=_HORIZON), registry)
-    probes = _played(plan, _cells_at(_SHORT_HORIZON, suite, registry)[:1], range(1))
-    if slow := any(isinstance(each, Block) and each.seconds > _SLOW_ROUND * _SHORT_HORIZON for each in probes):
-        plan = make_plan(suite, Options(horizon=_SHORT_HORIZON), registry)
-    brief = _cells_at(1, suite, registry)
-    usual = [cell for cell in plan.cells if plan.environments[cell.pair.scenario.name].problem.arms > 1]
-    usual = [cell for cell in usual if cell.status != "skipped"]
-    edges = [
-        cell for cell in (*plan.cells, *brief) if cell.status != "skipped" and not any(cell is each for each in usual)
-    ]
-
-    first, again = (_played(plan, usual, range(_RUNS)) for _ in range(2))
-    last_alone = _played(plan, usual, range(_RUNS - 1, _RUNS))
-    failures, edge_failures = _failures(usual, first), _failures(edges, _played(plan, edges, range(1)))
-    unrepeatable = not failures and not _alike(first, again, slice(None))
-    shared = not failures and not unrepeatable and not _alike(first, last_alone, slice(-1, None))
-    faults = {
-        "runs, with arms in range and no NaN": next((each for each in failures if USED_GLOBAL_STATE not in each), ""),
-        "no global random state": next((each for each in failures if USED_GLOBAL_STATE in each), ""),
-        "one arm, and a horizon of 1": next((each for each in edge_failures if USED_GLOBAL_STATE not in each), ""),
-    }
-    if failures:
-        return Report(entry.name, faults, None, compiled=False)
-    faults["same seed, same run"] = "two runs differ; draw only from `rng`" if unrepeatable else ""
-    faults["no state shared between runs"] = (
-        "a run depends on those before it; keep state in fields that __init__ sets" if shared else ""
-    )
-    if entry.item.compiled:
-        faults["compiled equals interpreted"] = next(filter(None, _compile_faults(plan, usual + edges, entry)), "")
-    compiled = entry.item.compiled and not faults["compiled equals interpreted"]
-    return Report(entry.name, faults, _speed(suite, registry, compiled, slow) if timed else None, compiled)
-
-
-class Listener(Rotation):
+class _Listener(Rotation):
     """Plays each arm in turn, and skips one after each alarm, so that a detector's answers show in the results."""
 
     name = "listener"
@@ -127,78 +105,136 @@ class Listener(Rotation):
             self.detector.forget(arm)
 
 
-def _suite(entry: Entry, parameters: dict[str, Any], registry: Registry) -> dict[str, Any]:
-    """An environment on its own examples, or a policy on those of the first environments that it fits."""
+class _Checker:
+    """Checks one plugin."""
 
-    def examples(environment: Entry, given: dict[str, Any]) -> list[dict[str, Any]]:
-        return [
-            {**example, **given, "name": f"{environment.name} example {number}", "environment": environment.name}
-            for number, example in enumerate(environment.item.examples, 1)
-        ]
+    def __init__(self, entry: Entry, parameters: dict[str, Any], registry: Registry, executor: LocalExecutor) -> None:
+        self._entry, self._registry, self._executor = entry, registry, executor
+        self._suite = self._suite_for(parameters)
 
-    if entry.kind == "environment":
-        return {"policies": [Rotation], "scenarios": examples(entry, parameters)}
-    tested = {**parameters, "name": entry.name}
-    if entry.kind == "detector":
-        tested = {"name": Listener, "detector": spell(entry.name, parameters)}
-    suite: dict[str, Any] = {"policies": [tested], "scenarios": []}
-    environments = sorted(registry.entries("environment"), key=lambda each: each.origin != entry.origin)
-    fitting, misfit = [], None
-    for environment in environments:
+    def report(self, timed: bool) -> Report:
+        probes = self._played(self._pairs_at(_SHORT_HORIZON)[:1], range(1))
+        slow = any(isinstance(each, Block) and each.seconds > _SLOW_ROUND * _SHORT_HORIZON for each in probes)
+        survey = self._survey(self._suite, _SHORT_HORIZON if slow else _HORIZON)
+        usual = [pair for pair in _fitting(survey) if survey.scenarios[pair.scenario.name].arms > 1]
+        one_armed = [pair for pair in _fitting(survey) if survey.scenarios[pair.scenario.name].arms == 1]
+        edges = one_armed + self._pairs_at(1)
+
+        first = self._played(usual, range(_RUNS))
+        failures = _failures(usual, first)
+        edge_failures = _failures(edges, self._played(edges, range(1)))
+        faults = {
+            "runs, with arms in range and no NaN": _first(each for each in failures if USED_GLOBAL_STATE not in each),
+            "no global random state": _first(each for each in failures if USED_GLOBAL_STATE in each),
+            "one arm, and a horizon of 1": _first(each for each in edge_failures if USED_GLOBAL_STATE not in each),
+        }
+        if failures:
+            return Report(self._entry.name, faults, None, compiled=False)
+        blocks = [each for each in first if isinstance(each, Block)]
+        with LocalExecutor(1, timeout=_TIMEOUT) as other:  # a process that has played nothing
+            repeats = _alike(blocks, [other.submit(Unit(pair, range(_RUNS), INTERPRETER)).result() for pair in usual])
+        faults["same seed, same run"] = "" if repeats else "two runs differ; draw only from `rng`"
+        faults["draws only from `rng`"] = _first(each.caution for each in blocks)
+        faults["no state shared between runs"] = _first(map(self._shared_state, usual)) if repeats else ""
+        compiled = False
+        if self._entry.item.compiled:
+            faults["compiled equals interpreted"] = objection = _first(self._objections(survey))
+            compiled = not objection
+        return Report(self._entry.name, faults, self._speed(compiled, slow) if timed else None, compiled)
+
+    def _suite_for(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """An environment on its own examples, or a policy on those of the first environments that it fits."""
+        entry = self._entry
+        if entry.kind == "environment":
+            return {"policies": [Rotation], "scenarios": _examples(entry, parameters)}
+        tested = {**parameters, "name": entry.name}
+        if entry.kind == "detector":
+            tested = {"name": _Listener, "detector": spell(entry.name, parameters)}
+        fitting, misfit = [], None
+        for environment in sorted(self._registry.entries("environment"), key=lambda each: each.origin != entry.origin):
+            try:
+                self._survey({"policies": [tested], "scenarios": _examples(environment, {})}, _HORIZON)
+                fitting.append(environment)
+            except InputError as error:  # the first says most: later ones may be faults of other plugins
+                misfit = misfit or error
+            if len(fitting) == _ENVIRONMENTS:
+                break
+        if misfit and not fitting:
+            raise InputError(str(misfit).removeprefix("the suite: "))
+        return {"policies": [tested], "scenarios": [scenario for each in fitting for scenario in _examples(each, {})]}
+
+    def _survey(self, suite: dict[str, Any], horizon: int) -> Survey:
+        return survey_of(make_plan(suite, SuiteOptions(horizon=horizon), self._registry), self._executor)
+
+    def _pairs_at(self, horizon: int) -> list[Pair]:
         try:
-            make_plan(suite | {"scenarios": examples(environment, {})}, Options(horizon=_HORIZON), registry)
-            fitting.append(environment)
-        except InputError as error:  # the first says most: later ones may be faults of other plugins
-            misfit = misfit or error
-        if len(fitting) == _ENVIRONMENTS:
-            break
-    if misfit and not fitting:
-        raise InputError(str(misfit).removeprefix("the suite: "))
-    return suite | {"scenarios": [scenario for each in fitting for scenario in examples(each, {})]}
+            return _fitting(self._survey(self._suite, horizon))
+        except InputError:  # declining a short horizon is no fault
+            return []
+
+    def _played(self, pairs: list[Pair], runs: range) -> list[Block | Failure]:
+        started = [self._executor.submit(Unit(pair, runs, INTERPRETER)) for pair in pairs]
+        return [each.result() for each in started]
+
+    def _shared_state(self, pair: Pair) -> str:
+        """Suites give each run a fresh copy of a plugin's classes, but another caller of those classes may not."""
+        outcome = self._executor.start(Work.INTERPRETING, _depends_on_earlier_runs, pair).result()
+        return "a run depends on those before it; keep state in fields that __init__ sets" if outcome else ""
+
+    def _objections(self, survey: Survey) -> Iterator[str]:
+        pairs = [each.pair for each in survey.playable]
+        modes = ModeChooser(self._executor, survey.scenarios).modes(pairs, [0] * len(pairs))
+        for pair, mode in zip(pairs, modes, strict=True):
+            if mode.engine is Engine.COMPILED:
+                whole_runs = first_rounds(pair, pair.horizon)
+                yield str(self._executor.start(Work.MACHINE_CODE, objection_to, whole_runs, mode, _RUNS).result())
+            else:
+                yield mode.note
+
+    def _speed(self, compiled: bool, slow: bool) -> float | None:
+        horizon = _SHORT_HORIZON if slow else 2_000
+        survey = self._survey(self._suite, 10_000 if compiled else horizon)
+        pair, runs = _fitting(survey)[0], range(100 if compiled and not slow else 1)
+        [mode] = ModeChooser(self._executor, survey.scenarios).modes([pair], [len(runs) * pair.horizon])
+        outcome = self._executor.submit(unit := Unit(pair, runs, mode)).result()
+        return outcome.seconds / unit.rounds * 1e9 if isinstance(outcome, Block) else None
 
 
-def _cells_at(horizon: int, suite: dict[str, Any], registry: Registry) -> list[Cell]:
-    try:
-        return [cell for cell in make_plan(suite, Options(horizon=horizon), registry).cells if cell.status != "skipped"]
-    except InputError:  # declining a short horizon is no fault
-        return []
+def _depends_on_earlier_runs(flags: ProgressFlags, parcel: Parcel[Pair]) -> bool:
+    """A task: whether the last run differs if the earlier ones are played on the same copy of the plugin."""
+    outcomes = []
+    for runs in (range(_RUNS), range(_RUNS - 1, _RUNS)):
+        with parcel.opened() as pair:
+            outcomes.append(play_block(flags, Parcel(pair, copied=False), runs, INTERPRETER))
+    return not (isinstance(outcomes[0], Block) and _alike([outcomes[0]], [outcomes[1]], slice(-1, None)))
 
 
-def _played(plan: Plan, cells: list[Cell], runs: range) -> list[Any]:
-    """The cells' outcomes in the interpreter, in a process that has played nothing before."""
-    with Crew(1, plan.modules, {}) as crew:
-        return [crew.perform(Unit(cell.pair, runs, Mode("interpreted"))) for cell in cells]
-
-
-def _failures(cells: list[Cell], outcomes: list[Any]) -> list[str]:
+def _examples(environment: Entry, given: dict[str, Any]) -> list[dict[str, Any]]:
     return [
-        f"{cell.pair.scenario.name} with horizon {cell.pair.scenario.horizon}, {outcome}"
-        for cell, outcome in zip(cells, outcomes, strict=True)
+        {**example, **given, "name": f"{environment.name} example {number}", "environment": environment.name}
+        for number, example in enumerate(environment.item.examples, 1)
+    ]
+
+
+def _fitting(survey: Survey) -> list[Pair]:
+    return [each.pair for each in survey.pairs if each.status is not Status.SKIPPED]
+
+
+def _first(faults: Iterable[str]) -> str:
+    return next(filter(None, faults), "")
+
+
+def _failures(pairs: list[Pair], outcomes: list[Block | Failure]) -> list[str]:
+    return [
+        f"{pair.scenario.name} with horizon {pair.horizon}, {outcome}"
+        for pair, outcome in zip(pairs, outcomes, strict=True)
         if isinstance(outcome, Failure)
     ]
 
 
-def _alike(blocks: list[Block], others: list[Any], rows: slice) -> bool:
+def _alike(blocks: list[Block], others: list[Block | Failure], rows: slice = slice(None)) -> bool:
     return all(
         isinstance(other, Block) and np.array_equal(array[rows], other.arrays[name], equal_nan=True)
         for block, other in zip(blocks, others, strict=True)
         for name, array in block.arrays.items()
     )
-
-
-def _compile_faults(plan: Plan, cells: list[Cell], entry: Entry) -> Iterator[str]:
-    pairs = [cell.pair for cell in cells if cell.status == "ok" and cell.pair.scenario.horizon > 1]
-    with Crew(2, plan.modules, plan.environments) as crew:
-        modes = Chooser(crew, plan.environments).modes(pairs, [0] * len(pairs))
-    for pair, mode in zip(pairs, modes, strict=True):
-        yield disagreement(pair, mode, pair.scenario.horizon, _RUNS) if mode.kind == "compiled" else mode.note
-
-
-def _speed(suite: dict[str, Any], registry: Registry, compiled: bool, slow: bool) -> float | None:
-    plan = make_plan(suite, Options(horizon=10_000 if compiled else _SHORT_HORIZON if slow else 2_000), registry)
-    pair = next(cell.pair for cell in plan.cells if cell.status != "skipped")
-    runs = range(100 if compiled and not slow else 1)
-    with Crew(1, plan.modules, plan.environments) as crew:
-        [mode] = Chooser(crew, plan.environments).modes([pair], [len(runs) * pair.scenario.horizon])
-        outcome = crew.perform(unit := Unit(pair, runs, mode))
-    return outcome.seconds / unit.rounds * 1e9 if isinstance(outcome, Block) else None

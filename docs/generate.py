@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from banditbench.registry.catalogue import Entry, Registry
-from banditbench.registry.manual import manual_of
+from banditbench.registry.docstrings import description_of
 
 PAGE = Path(__file__).with_name("algorithms.md")
 INTRODUCTION = """\
@@ -16,12 +16,14 @@ INTRODUCTION = """\
 
 
 def section(entry: Entry) -> str:
-    manual = manual_of(entry.item)
-    parts = [f"### {entry.name}", manual.summary, manual.rule]
-    if manual.parameters:
-        rows = [f"| `{each.name}` | {each.shown_default} | {each.description} |" for each in manual.parameters.values()]
+    description = description_of(entry.item)
+    parts = [f"### {entry.name}", description.summary, description.rule]
+    if description.parameters:
+        rows = [
+            f"| `{each.name}` | {each.shown_default} | {each.description} |" for each in description.parameters.values()
+        ]
         parts.append("\n".join(["| Parameter | Default | Meaning |", "|---|---|---|", *rows]))
-    parts.append("\n".join(f"- **{title}:** {text}" for title, text in manual.sections.items()))
+    parts.append("\n".join(f"- **{title}:** {text}" for title, text in description.sections.items()))
     return "\n\n".join(filter(None, parts)).replace("x*", r"x\*")
 
 

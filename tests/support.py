@@ -14,6 +14,9 @@ from scipy.optimize import brentq
 from scipy.special import rel_entr
 
 import banditbench
+from banditbench.execution.local import LocalExecutor
+from banditbench.execution.survey import survey_of
+from banditbench.suite.plan import SuiteOptions, make_plan
 
 ROOT = Path(__file__).parent.parent
 SWITCH = {"name": "switch", "environment": "piecewise", "means": [[0.9, 0.2, 0.5], [0.1, 0.8, 0.5]]}
@@ -28,6 +31,11 @@ def run(scenarios, policies, horizon=300, runs=4, suite=(), **options):
     table = {"scenarios": scenarios, "policies": policies, "horizon": horizon, "runs": runs, **dict(suite)}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         return banditbench.run(table, **{"cache": False, **options})
+
+
+def surveyed(suite):
+    with LocalExecutor(1) as executor:
+        return survey_of(make_plan(suite, SuiteOptions()), executor)
 
 
 def assert_same_numbers(one, other):

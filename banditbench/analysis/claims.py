@@ -8,23 +8,30 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise, product
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from banditbench.analysis.contrasts import log_ratio_terms, paired
 from banditbench.analysis.estimates import mean_interval
+from banditbench.analysis.formatting import interval, number
 from banditbench.analysis.growth import growth, regret_growth
-from banditbench.analysis.metrics import metric_of, whole
+from banditbench.analysis.metrics import metric_of
 from banditbench.analysis.selection import coordinate, shown
-from banditbench.analysis.wording import interval, number
-from banditbench.errors import InputError
-from banditbench.suite.requests import Claim
+from banditbench.api.errors import InputError
+from banditbench.model.specs import ClaimKind, ClaimSpec
+from banditbench.results.dimensions import with_all_dimensions
 
-Verdict = Literal["supported", "contradicted", "inconclusive"]
 _LEVEL = 0.95
+
+
+class Verdict(StrEnum):
+    SUPPORTED = "supported"
+    CONTRADICTED = "contradicted"
+    INCONCLUSIVE = "inconclusive"
 
 
 @dataclass(frozen=True)
@@ -42,24 +49,24 @@ class Judgement:
     @property
     def verdict(self) -> Verdict:
         verdicts = {check.verdict for check in self.checks}
-        if "contradicted" in verdicts:
-            return "contradicted"
-        return "supported" if verdicts == {"supported"} else "inconclusive"
+        if Verdict.CONTRADICTED in verdicts:
+            return Verdict.CONTRADICTED
+        return Verdict.SUPPORTED if verdicts == {Verdict.SUPPORTED} else Verdict.INCONCLUSIVE
 
 
 def judge(dataset: xr.Dataset) -> list[Judgement]:
-    dataset = whole(dataset)
+    dataset = with_all_dimensions(dataset)
     suite = json.loads(dataset.attrs["suite"])
     judgements = []
     for table in suite.get("claims", []):
-        claim = Claim.read(table)
+        claim = ClaimSpec.read(table)
         try:
-            absolute = claim.kind in ("equals", "between") or isinstance(claim.beats, dict)
+            absolute = claim.kind in (ClaimKind.EQUALS, ClaimKind.BETWEEN) or isinstance(claim.beats, dict)
             if absolute and dataset.attrs.get("horizon_changed"):
                 raise InputError("the claim's numbers are for the suite's own horizon")
             checks = list(_JUDGES[claim.kind](_Evidence(dataset, claim), claim))
         except InputError as error:
-            checks = [Check("not judged", str(error), "inconclusive")]
+            checks = [Check("not judged", str(error), Verdict.INCONCLUSIVE)]
         judgements.append(Judgement(claim.text, checks))
     return judgements
 
@@ -67,7 +74,7 @@ def judge(dataset: xr.Dataset) -> list[Judgement]:
 class _Evidence:
     """The part of the results that a claim is about. What the results lack is NaN."""
 
-    def __init__(self, dataset: xr.Dataset, claim: Claim) -> None:
+    def __init__(self, dataset: xr.Dataset, claim: ClaimSpec) -> None:
         self.scenarios, self.policies = list(claim.scenarios), list(claim.policy)
         if not (
             set(self.scenarios) & set(dataset["scenario"].values) and set(self.policies) & set(dataset["policy"].values)
@@ -94,11 +101,11 @@ class _Evidence:
 
 def _within(subject: str, value: Any, low: Any, high: Any, limits: tuple[float, float]) -> Check:
     value, low, high = float(value), float(low), float(high)
-    verdict: Verdict = "inconclusive"
+    verdict = Verdict.INCONCLUSIVE
     if limits[0] <= low and high <= limits[1]:
-        verdict = "supported"
+        verdict = Verdict.SUPPORTED
     elif high < limits[0] or low > limits[1]:
-        verdict = "contradicted"
+        verdict = Verdict.CONTRADICTED
     return Check(subject, interval(value, low, high), verdict)
 
 
@@ -107,7 +114,7 @@ def _ratio(subject: str, ours: xr.DataArray, theirs: xr.DataArray, limits: tuple
     return _within(subject, found["ratio"], found["ratio_low"], found["ratio_high"], limits)
 
 
-def _beats(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _beats(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     assert claim.beats is not None
     limits = 0, math.nextafter(1 / claim.by, 0)  # an equal is not beaten
     if claim.pooled:
@@ -128,7 +135,7 @@ def _beats(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
         yield _ratio(f"{scenario}: {policy} ÷ {rival}", evidence.of(scenario, policy), theirs, limits, count)
 
 
-def _ratio_to(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _ratio_to(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     assert claim.between and claim.ratio_to
     count = len(evidence.pairs()) * len(claim.ratio_to)
     for scenario, policy in evidence.pairs():
@@ -142,28 +149,31 @@ def _means(evidence: _Evidence) -> Iterator[tuple[str, str, xr.Dataset]]:
         yield scenario, policy, found.sel(scenario=scenario, policy=policy)
 
 
-def _between(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _between(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     assert claim.between
     for scenario, policy, found in _means(evidence):
         yield _within(f"{scenario}: {policy}", found["mean"], found["low"], found["high"], claim.between)
 
 
-def _equals(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _equals(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     """A published mean is an estimate too, so here it is enough for our mean to lie within the allowance."""
     for scenario, policy, found in _means(evidence):
-        target, spread = (
-            each.get(scenario, 0) if isinstance(each, dict) else each or 0 for each in (claim.equals, claim.spread)
-        )
+        target, spread = _for_scenario(claim.equals, scenario), _for_scenario(claim.spread, scenario)
         mean, runs = float(found["mean"]), int(found["runs"])
         allowed = claim.tolerance * abs(target) + 4 * spread / math.sqrt(max(1, runs))
         subject = f"{scenario}: {policy} against {number(target, 5)} ± {number(allowed, 2)}"
         check = _within(subject, mean, found["low"], found["high"], (target - allowed, target + allowed))
         off = f", off by {mean / target - 1:+.3%}" if target and runs else ""
         close = runs > 1 and abs(mean - target) <= allowed
-        yield Check(subject, check.found + off, "supported" if close else check.verdict)
+        yield Check(subject, check.found + off, Verdict.SUPPORTED if close else check.verdict)
 
 
-def _fits(evidence: _Evidence, claim: Claim) -> Iterator[tuple[str, xr.Dataset]]:
+def _for_scenario(given: float | dict[str, float] | None, scenario: str) -> float:
+    """From a number for all scenarios, or a table with one for each."""
+    return given.get(scenario, 0) if isinstance(given, dict) else given or 0
+
+
+def _fits(evidence: _Evidence, claim: ClaimSpec) -> Iterator[tuple[str, xr.Dataset]]:
     if claim.along == "t":
         part = evidence.dataset[["regret"]].reindex(scenario=evidence.scenarios, policy=evidence.policies)
         fits = regret_growth(part, level=_LEVEL, comparisons=len(evidence.pairs()))
@@ -176,24 +186,24 @@ def _fits(evidence: _Evidence, claim: Claim) -> Iterator[tuple[str, xr.Dataset]]
         yield name, growth(series.where(series.notnull().any("run").all()), claim.along, _LEVEL, count)
 
 
-def _exponent(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _exponent(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     assert claim.exponent
     for name, fit in _fits(evidence, claim):
         yield _within(f"{name}, exponent in {claim.along}", fit["exponent"], fit["low"], fit["high"], claim.exponent)
 
 
-def _growth(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _growth(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     for name, fit in _fits(evidence, claim):
         law, agreement = fit["law"].item(), float(fit["agreement"])
-        verdict: Verdict = (
-            "inconclusive" if not agreement >= _LEVEL else "supported" if law == claim.growth else "contradicted"
-        )
+        verdict = Verdict.INCONCLUSIVE
+        if agreement >= _LEVEL:
+            verdict = Verdict.SUPPORTED if law == claim.growth else Verdict.CONTRADICTED
         sure = "" if math.isnan(agreement) else f" in {agreement:.0%} of resamples"
         found = f"{law}{sure}; exponent {number(float(fit['exponent']), 3)}" if law else "n/a"
         yield Check(f"{name}, best law in {claim.along}", found, verdict)
 
 
-def _rises_with(evidence: _Evidence, claim: Claim) -> Iterator[Check]:
+def _rises_with(evidence: _Evidence, claim: ClaimSpec) -> Iterator[Check]:
     assert claim.rises_with
     for name, series, count in _series(evidence, claim.rises_with):
         series = series.sortby(claim.rises_with)
@@ -212,12 +222,12 @@ def _series(evidence: _Evidence, along: str) -> Iterator[tuple[str, xr.DataArray
         yield str(name), evidence.values.sel({other: name}), evidence.values.sizes[other]
 
 
-_JUDGES: dict[str, Callable[[_Evidence, Claim], Iterator[Check]]] = {
-    "beats": _beats,
-    "ratio_to": _ratio_to,
-    "between": _between,
-    "equals": _equals,
-    "exponent": _exponent,
-    "growth": _growth,
-    "rises_with": _rises_with,
+_JUDGES: dict[ClaimKind, Callable[[_Evidence, ClaimSpec], Iterator[Check]]] = {
+    ClaimKind.BEATS: _beats,
+    ClaimKind.RATIO_TO: _ratio_to,
+    ClaimKind.BETWEEN: _between,
+    ClaimKind.EQUALS: _equals,
+    ClaimKind.EXPONENT: _exponent,
+    ClaimKind.GROWTH: _growth,
+    ClaimKind.RISES_WITH: _rises_with,
 }

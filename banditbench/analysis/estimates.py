@@ -3,7 +3,7 @@
 import xarray as xr
 from scipy.special import stdtrit
 
-from banditbench.errors import InputError
+from banditbench.api.errors import InputError
 
 
 def mean_interval(values: xr.DataArray, level: float = 0.95, comparisons: int = 1) -> xr.Dataset:

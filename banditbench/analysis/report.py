@@ -10,18 +10,19 @@ import xarray as xr
 
 from banditbench.analysis import figures, notes
 from banditbench.analysis.claims import judge
-from banditbench.analysis.metrics import whole
 from banditbench.analysis.tables import readable, records
-from banditbench.errors import InputError
+from banditbench.api.errors import InputError
+from banditbench.model.status import Status
+from banditbench.results.dimensions import with_all_dimensions
 
 _LONGEST_VALUE = 1500  # characters; the file has the rest
 
 
 def report(dataset: xr.Dataset, file: str) -> str:
-    dataset = whole(dataset)
+    dataset = with_all_dimensions(dataset)
     found = records(dataset)
     ranking: dict[str, list[dict[str, Any]]] = {}
-    for record in sorted(found, key=lambda each: (each["status"] != "ok", each["oracle"], each["mean"])):
+    for record in sorted(found, key=lambda each: (each["status"] != Status.OK, each["oracle"], each["mean"])):
         ranking.setdefault(record["scenario"], []).append({**readable(record), "best": record["best"]})
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return templates.get_template("report.html.jinja").render(
@@ -63,7 +64,7 @@ def _policies(dataset: xr.Dataset) -> list[list[str]]:
         for scenario, status, given in zip(
             dataset["scenario"].values, dataset["status"].values[:, j], dataset["parameters"].values[:, j], strict=True
         ):
-            if status == "ok":
+            if status == Status.OK:
                 places.setdefault(given, []).append(scenario)
         rows += [
             [label, "all" if len(names) == dataset.sizes["scenario"] else ", ".join(names), _listed(given)]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from banditbench.errors import InputError, spelled
-from banditbench.suite.spelling import select, spell_value
+from banditbench.api.errors import InputError
+from banditbench.model.labels import select, spell_value
+from banditbench.model.names import proper_name
 
 
 def narrowed(
@@ -19,7 +20,7 @@ def narrowed(
 
 
 def one_policy(dataset: xr.Dataset, name: str) -> str:
-    """The label that a spelling, or the name of a policy with one variant, stands for."""
+    """The label that a label in any form, or the name of a policy with one variant, stands for."""
     labels = select(list(dataset["policy"].values), name, "policy")
     if len(labels) > 1:
         raise InputError(f"'{name}' could mean {' or '.join(labels[:6])}")
@@ -29,7 +30,7 @@ def one_policy(dataset: xr.Dataset, name: str) -> str:
 def coordinate(data: xr.Dataset | xr.DataArray, name: str, numeric: bool = False) -> xr.DataArray:
     """A coordinate along `scenario` or `policy`."""
     names = [str(key) for key, each in data.coords.items() if each.dims in (("scenario",), ("policy",))]
-    found = data[spelled(name, names, "coordinate")]
+    found = data[proper_name(name, names, "coordinate")]
     if not numeric:
         return found
     numbers = found.copy(data=[_as_number(value) for value in found.values])

@@ -11,24 +11,26 @@ import xarray as xr
 from banditbench.analysis import notes
 from banditbench.analysis.contrasts import ranks
 from banditbench.analysis.estimates import mean_interval, moments
+from banditbench.analysis.formatting import estimate, interval, number
 from banditbench.analysis.growth import regret_growth
-from banditbench.analysis.metrics import DEFAULT, metric_of, title_of, whole
-from banditbench.analysis.wording import estimate, interval, number
-from banditbench.results.schema import NOT_ASKED_FOR
+from banditbench.analysis.metrics import DEFAULT, metric_of, title_of
+from banditbench.model.status import Status
+from banditbench.model.variables import Better, variable_named
+from banditbench.results.dimensions import with_all_dimensions
 
 
 def summary(dataset: xr.Dataset, metric: str = DEFAULT, level: float = 0.95) -> xr.Dataset:
-    """Means with intervals, and ranks. `best` is the lowest mean that is not an oracle's."""
-    values = metric_of(whole(dataset), metric)
+    """Means with intervals, and ranks. `best` is the best mean that is not an oracle's."""
+    values = metric_of(with_all_dimensions(dataset), metric)
     found = mean_interval(values, level)
-    sign = -1 if values.name == "total_reward" else 1
+    sign = -1 if variable_named(values.name).better is Better.HIGHER else 1
     learners = (sign * found["mean"]).where(~values["oracle"])
     return found.assign(rank=ranks(sign * values, level), best=learners == learners.fillna(math.inf).min("policy"))
 
 
 def records(dataset: xr.Dataset, metric: str = DEFAULT) -> list[dict[str, Any]]:
     """A record for each pair that the suite asked for, with plain values."""
-    dataset = whole(dataset)
+    dataset = with_all_dimensions(dataset)
     table = summary(dataset, metric).merge(dataset[["status", "reason", "told"]], compat="override")
     fits = regret_growth(dataset, resample=False)
     table = table.assign(
@@ -40,12 +42,13 @@ def records(dataset: xr.Dataset, metric: str = DEFAULT) -> list[dict[str, Any]]:
         if name in dataset and dataset[name].any():
             table[name] = moments(dataset[name])[0]
     frame = table.assign(marked=("policy", notes.marked_policies(dataset))).to_dataframe(["scenario", "policy"])
-    return [record for record in frame.reset_index().to_dict("records") if record["reason"] != NOT_ASKED_FOR]
+    asked_for = notes.asked_for(dataset).transpose("scenario", "policy").values.ravel()
+    return list(frame[asked_for].reset_index().to_dict("records"))
 
 
 def readable(record: dict[str, Any]) -> dict[str, str]:
     """A record's cells as people read them."""
-    ok = record["status"] == "ok"
+    ok = record["status"] == Status.OK
     cells = {
         "scenario": record["scenario"],
         "policy": record["marked"],
@@ -65,7 +68,7 @@ def readable(record: dict[str, Any]) -> dict[str, str]:
 def to_csv(dataset: xr.Dataset, metric: str = DEFAULT, per_run: bool = False) -> str:
     """Full precision: a row for each pair or, with `per_run`, for each run."""
     if per_run:
-        dataset = whole(dataset)
+        dataset = with_all_dimensions(dataset)
         names = [name for name, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT].dims]
         frame = dataset[names].to_dataframe(["scenario", "policy", "run"]).dropna(subset=DEFAULT)
         rows: list[dict[Any, Any]] = frame.reset_index().to_dict("records")
@@ -113,7 +116,7 @@ def _printed(dataset: xr.Dataset, metric: str) -> tuple[list[list[str]], set[tup
     best = {(i, 3) for i, record in enumerate(found, 1) if record["best"]}
     header[3] = title_of(metric)
     caption = ["Means with 95% intervals; the best is bold, and statistical ties share a rank."]
-    return [header, *rows], best, caption + [f"{line}." for line in notes.privileges(whole(dataset))]
+    return [header, *rows], best, caption + [f"{line}." for line in notes.privileges(with_all_dimensions(dataset))]
 
 
 def _spreadsheet_cell(value: Any) -> Any:

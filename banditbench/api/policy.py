@@ -10,8 +10,11 @@ from banditbench.api.problem import Problem
 class Policy:
     """One learner in one run. The engine owns the loop, the seeds and the regret.
 
-    `__init__` takes the `Problem` and then the policy's parameters. In each round the engine calls
-    `foresee`, `select`, `query`, `update`, `observe` and `alarm`, in that order. Only `select` is required.
+    `__init__` takes the `Problem` and then the policy's parameters. If it has a parameter `rng`, it gets a
+    generator of its own in each run, to seed a library with, say.
+
+    In each round the engine calls `foresee`, `select`, `query`, `update`, `observe` and `alarm`, in that order.
+    Only `select` is required.
 
     Attributes:
         name: What suites, options and tables call it.
@@ -47,8 +50,3 @@ class Policy:
 
     def foresee(self, best_arm: int, changed: bool) -> None:
         """Be told this round's best arm, and whether a change begins. Defining it makes an oracle."""
-
-
-def overrides(cls: type, base: type, method: str) -> bool:
-    """Whether a plugin class has its own version of one of its base's optional methods."""
-    return getattr(cls, method) is not getattr(base, method)

@@ -1,11 +1,12 @@
 """What a learner may know."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
+from banditbench.api.errors import Unsuitable
 from banditbench.api.parameters import Floats
-from banditbench.errors import Unsuitable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ class Hints(Mapping[str, Any]):
         if name not in self._facts:
             raise _NoSuchHint(f"needs the hint `{name}`, which this scenario does not give")
         self.read.add(name)
-        return self._facts[name]
+        return deepcopy(self._facts[name])  # the environment may serve the next run too
 
     def __contains__(self, name: object) -> bool:
         return name in self._facts

@@ -7,8 +7,8 @@ import sys
 import typer
 
 from banditbench import __version__
+from banditbench.api.errors import InputError
 from banditbench.cli import cache, catalogue, plugins, results, suites
-from banditbench.errors import InputError
 
 app = typer.Typer(
     help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite list",
@@ -40,17 +40,26 @@ def _options(
     pass
 
 
+def _refuse(error: InputError) -> None:
+    from banditbench.analysis.formatting import printable
+
+    print(f"error: {printable(error)}", file=sys.stderr)
+    sys.exit(2)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="banditbench")
+        # Left to itself, click would replace a pattern such as "*" by file names on Windows.
+        app(prog_name="banditbench", windows_expand_args=False)
     except InputError as error:
-        from banditbench.analysis.wording import printable
+        _refuse(error)
+    except MemoryError:
+        from banditbench.system.limits import lack_of_memory
 
-        print(f"error: {printable(error)}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(lack_of_memory())
     except SystemExit as stop:
         if stop.code == 130:  # Ctrl-C: do not wait for a thread that a plugin may never give back
             print("interrupted", file=sys.stderr, flush=True)

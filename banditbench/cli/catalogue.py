@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from banditbench.api.errors import InputError
 from banditbench.cli.options import Plugins
-from banditbench.errors import InputError
 
 if TYPE_CHECKING:
     from banditbench.registry.catalogue import Registry
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def list_plugins(plugin: Plugins = None) -> None:
     """List the policies, detectors and environments, and where each comes from."""
     from banditbench.cli.terminal import print_table, say
-    from banditbench.registry.manual import summary_of
+    from banditbench.registry.docstrings import summary_of
 
     registry = registry_with(plugin)
     for kind in ("policy", "detector", "environment"):
@@ -27,22 +27,22 @@ def list_plugins(plugin: Plugins = None) -> None:
 def describe(name: Annotated[str, typer.Argument(help="A policy or an environment.")], plugin: Plugins = None) -> None:
     """Show a policy's or an environment's rule, source, parameters and defaults."""
     from banditbench.cli.terminal import print_table, say, say_wrapped
-    from banditbench.registry.manual import manual_of
+    from banditbench.registry.docstrings import description_of
 
     entry = registry_with(plugin).find_class(name.partition("[")[0])
-    manual = manual_of(entry.item)
+    description = description_of(entry.item)
     say(
         f"{entry.name}: {entry.kind} from {entry.origin}, {'compiled' if entry.item.compiled else 'interpreted'}",
         "bold",
     )
-    for paragraph in (manual.summary, *manual.rule.split("\n\n")):
+    for paragraph in (description.summary, *description.rule.split("\n\n")):
         say_wrapped(" ".join(paragraph.split()), indent="")
         say()
-    if manual.parameters:
-        rows = [[each.name, each.shown_default, each.description] for each in manual.parameters.values()]
+    if description.parameters:
+        rows = [[each.name, each.shown_default, each.description] for each in description.parameters.values()]
         print_table([["parameter", "default", ""], *rows], text_columns=3)
         say()
-    for title, text in manual.sections.items():
+    for title, text in description.sections.items():
         say_wrapped(f"{title}: {text}")
 
 

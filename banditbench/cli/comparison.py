@@ -1,26 +1,30 @@
 """The table that compares policies."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
 from banditbench.analysis import notes
+from banditbench.analysis.formatting import estimate, interval, number
 from banditbench.analysis.metrics import DEFAULT, title_of
 from banditbench.analysis.selection import one_policy
 from banditbench.analysis.tables import summary
-from banditbench.analysis.wording import estimate, interval, number
 from banditbench.cli.terminal import fits, print_table, say, say_wrapped
-from banditbench.results.schema import NOT_ASKED_FOR
+from banditbench.model.status import Status
 
 
 def print_comparison(dataset: xr.Dataset, metric: str = DEFAULT) -> None:
     found = summary(dataset, metric)
     means, halves = found["mean"].values, (found["high"] - found["mean"]).values
     marks = np.where(found["best"], "*", np.where(found["rank"] == 1, "~", ""))
-    status, reason = (dataset[name].transpose("scenario", "policy").values for name in ("status", "reason"))
+    status, asked_for = (
+        each.transpose("scenario", "policy").values for each in (dataset["status"], notes.asked_for(dataset))
+    )
 
     def cell(i: int, j: int) -> str:
-        if status[i, j] != "ok":
-            return "" if reason[i, j] == NOT_ASKED_FOR else str(status[i, j])
+        if status[i, j] != Status.OK:
+            return str(status[i, j]) if asked_for[i, j] else ""
         return str(marks[i, j]) + estimate(means[i, j], halves[i, j], space="")
 
     scenarios, policies = list(dataset["scenario"].values), notes.marked_policies(dataset)
@@ -29,7 +33,7 @@ def print_comparison(dataset: xr.Dataset, metric: str = DEFAULT) -> None:
     by_policy = [["policy", *scenarios], *map(list, zip(policies, *cells, strict=True))]
 
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
-    runs = _span(found["runs"].values[status == "ok"])
+    runs = _span(found["runs"].values[status == Status.OK])
     rounds = _span(dataset["horizon"].values)
     say_wrapped(
         f"Mean {title_of(metric)} ± 95% interval; runs: {runs}; rounds: {rounds}; * best, ~ tied with it", "dim"
@@ -70,17 +74,8 @@ def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) ->
     rows = [["scenario", "lower", "difference", "ratio", "p"]]
     for scenario in found["scenario"].values:
         row = {name: float(value) for name, value in found.sel(scenario=scenario).items()}
-        lower = (
-            "A"
-            if row["difference_high"] < 0
-            else "B"
-            if row["difference_low"] > 0
-            else "tie"
-            if row["runs"] > 1
-            else ""
-        )
         ranges = (interval(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in ("difference", "ratio"))
-        rows.append([scenario, lower, *ranges, "<1e-15" if row["p_value"] < 1e-15 else number(row["p_value"], 2)])
+        rows.append([scenario, _lower(row), *ranges, "<1e-15" if row["p_value"] < 1e-15 else number(row["p_value"], 2)])
     marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
     say_wrapped(f"A = {marked[first]}, B = {marked[second]}", "bold")
     say_wrapped(
@@ -92,10 +87,18 @@ def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) ->
         say_wrapped(line)
 
 
-def print_claims(dataset: xr.Dataset, details: bool) -> None:
-    from banditbench.analysis.claims import judge
+def _lower(contrast: dict[Any, float]) -> str:
+    if contrast["difference_high"] < 0:
+        return "A"
+    if contrast["difference_low"] > 0:
+        return "B"
+    return "tie" if contrast["runs"] > 1 else ""
 
-    colours = {"supported": "green", "contradicted": "red", "inconclusive": "yellow"}
+
+def print_claims(dataset: xr.Dataset, details: bool) -> None:
+    from banditbench.analysis.claims import Verdict, judge
+
+    colours = {Verdict.SUPPORTED: "green", Verdict.CONTRADICTED: "red", Verdict.INCONCLUSIVE: "yellow"}
     judgements = judge(dataset)
     if not judgements:
         say("This suite states no claims.")
@@ -103,4 +106,5 @@ def print_claims(dataset: xr.Dataset, details: bool) -> None:
         say_wrapped(f"{each.verdict:13}{each.text}", colours[each.verdict], indent=" " * 13)
         telling = [check for check in each.checks if details or check.verdict == each.verdict]
         for check in telling if details else telling[:2]:
-            say_wrapped(f"{'':15}{check.subject}: {check.found}" + f" ({check.verdict})" * details, indent=" " * 17)
+            verdict = f" ({check.verdict})" if details else ""
+            say_wrapped(f"{'':15}{check.subject}: {check.found}{verdict}", indent=" " * 17)

@@ -23,7 +23,7 @@ def count(text: Any) -> int:
     raise typer.BadParameter(f"'{text}' is not a whole number")
 
 
-def whole(name: str, purpose: str) -> Any:
+def count_option(name: str, purpose: str) -> Any:
     return typer.Option(name, parser=count, metavar="N", help=purpose)
 
 
@@ -41,5 +41,8 @@ Plugins = Annotated[list[str] | None, repeatable("--plugin", "FILE.py", "Load an
 Scenarios = Annotated[
     list[str] | None, repeatable("--scenario", "PATTERN", "Only the matching scenarios, such as 'B-*'.")
 ]
-Jobs = Annotated[int | None, whole("--jobs", "The number of workers. Default: all cores.")]
+Jobs = Annotated[int | None, count_option("--jobs", "The number of workers. Default: all cores.")]
+Timeout = Annotated[
+    float | None, typer.Option("--timeout", metavar="SECONDS", help="Fail a pair if one of its runs takes longer.")
+]
 Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")]

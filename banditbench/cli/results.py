@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from banditbench.api.errors import InputError, located
 from banditbench.cli import options
-from banditbench.cli.options import Jobs, Plugins, ResultFile, Scenarios, Scheduler, repeatable
-from banditbench.errors import InputError, located, spelled
+from banditbench.cli.options import Jobs, Plugins, ResultFile, Scenarios, Scheduler, Timeout, repeatable
+from banditbench.model.names import proper_name
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from banditbench.system.outputs import FileKind
 
 app = options.group("Read result files.")
 
@@ -72,7 +75,9 @@ def plot(
 ) -> None:
     """Draw the suite's figures, or one of your own. An output file gets the first."""
     from banditbench.analysis import figures
-    from banditbench.suite.requests import Figure
+    from banditbench.analysis.kinds import FIGURE
+    from banditbench.model.specs import FigureSpec
+    from banditbench.system.outputs import check_output
 
     dataset = _opened(file, scenario, policy)
     given = {
@@ -83,20 +88,22 @@ def plot(
         "metric": metric,
         "log": log,
     }
-    own = Figure.read({key: value for key, value in given.items() if value})
+    own = FigureSpec.read({key: value for key, value in given.items() if value})
     wanted = {str(own.kind): own} if own.given() and not figure else figures.wanted_figures(dataset)
     if figure:
-        name = spelled(figure, wanted, "figure")
+        name = proper_name(figure, wanted, "figure")
         wanted = {name: wanted[name].model_copy(update=own.given())}
     if output and output.suffix and not output.is_dir():
         form, paths = output.suffix[1:], [output]
     else:
         paths = [(output or file.with_name(f"{file.stem}-figures")) / f"{name}.{form.lower()}" for name in wanted]
-    form = spelled(form, figures.FORMATS, "format")
+    form = proper_name(form, figures.FORMATS, "format")
+    for path in paths:  # so that a refusal leaves no figure half replaced
+        check_output(path, FIGURE, [file])
     for path, (name, each) in zip(paths, wanted.items(), strict=False):
         with located(f"figure '{name}'"):
             content = figures.render(figures.draw(dataset, each), form)
-        _write(path, content, source=file)
+        _write(path, content, FIGURE, file)
 
 
 @app.command()
@@ -112,12 +119,14 @@ def export(
     metric: Metric = "final_regret",
 ) -> None:
     """Write the summary as CSV, Markdown or LaTeX."""
+    from banditbench.analysis.kinds import TABLE
     from banditbench.analysis.tables import to_csv
 
     ending = output.suffix.lower() if output else ".csv"
-    form = (
-        _TABLE_ENDINGS.get(f".{form}", form) if form else _TABLE_ENDINGS[spelled(ending, _TABLE_ENDINGS, "file ending")]
-    )
+    if form:
+        form = _TABLE_ENDINGS.get(f".{form}", form)
+    else:
+        form = _TABLE_ENDINGS[proper_name(ending, _TABLE_ENDINGS, "file ending")]
     if per_run and form != "csv":
         raise InputError("--per-run writes CSV only")
     dataset = _opened(file, scenario, policy)
@@ -125,7 +134,7 @@ def export(
     if output is None:
         print(text, end="")
     else:  # without the byte-order mark, Excel garbles every letter outside ASCII
-        _write(output, text.encode("utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"), source=file)
+        _write(output, text.encode("utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"), TABLE, file)
 
 
 @app.command()
@@ -136,12 +145,13 @@ def merge(
     """Join files that hold other policies, scenarios or runs."""
     from banditbench.cli.comparison import print_comparison
     from banditbench.cli.terminal import say
-    from banditbench.results import merging
-    from banditbench.results.files import check_result_path, save
+    from banditbench.execution.merge import merge
+    from banditbench.results.files import RESULT, save
+    from banditbench.system.outputs import check_output
 
-    check_result_path(output)
-    merged = merging.merge(files)
-    save(merged, output)
+    check_output(output, RESULT, files)
+    merged = merge(files)
+    save(merged, output, files)
     print_comparison(merged)
     say(f"wrote {output}")
 
@@ -154,53 +164,55 @@ def rerun(
         bool, typer.Option("--stored-plugins", help="Run the plugin code that the file holds. Only if you trust it.")
     ] = False,
     jobs: Jobs = None,
+    timeout: Timeout = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Play a result file's runs again, and report any difference. The status is 1 if there is one."""
     from banditbench.cli.terminal import progress_bar, say_wrapped
-    from banditbench.rerunning import replay
-    from banditbench.running import Means
+    from banditbench.execution.options import ExecutionOptions
+    from banditbench.execution.rerunning import replay
 
     dataset = _opened(file)
     with progress_bar() as progress, located(file):
-        outcome = replay(dataset, plugin or (), stored, Means(jobs, cache=False, scheduler=scheduler), progress)
+        outcome = replay(
+            dataset, plugin or (), stored, ExecutionOptions(jobs=jobs, timeout=timeout, scheduler=scheduler), progress
+        )
     for line in outcome.changes:
         say_wrapped(f"changed: {line}")
     for line in outcome.differences:
         say_wrapped(f"differs: {line}", "red")
     if outcome.differences:
         raise typer.Exit(1)
-    say_wrapped(f"All {outcome.runs:,} runs are identical.", "green")
+    but = f", but for rounding in the last digits of {outcome.rounded:,}" if outcome.rounded else ""
+    say_wrapped(f"All {outcome.runs:,} runs are identical{but}.", "green")
 
 
 def report(
     file: ResultFile, output: Annotated[Path | None, options.output("Default: FILE with the ending .html")] = None
 ) -> None:
     """Write one self-contained HTML page: claims, figures, ranking, parameters and provenance."""
+    from banditbench.analysis.kinds import REPORT
     from banditbench.analysis.report import report
-    from banditbench.results.files import check_writable
+    from banditbench.system.outputs import check_output
 
     dataset, path = _opened(file), output or file.with_suffix(".html")
-    check_writable(path)
-    _write(path, report(dataset, str(file)).encode(), source=file)
+    check_output(path, REPORT, [file])
+    _write(path, report(dataset, str(file)).encode(), REPORT, file)
 
 
 def _opened(file: Path, scenarios: list[str] | None = None, policies: list[str] | None = None) -> "xr.Dataset":
+    from banditbench.accessor import load
     from banditbench.analysis.selection import narrowed
-    from banditbench.results.files import load
 
     dataset = load(file)
     with located(file):
         return narrowed(dataset, scenarios or (), policies or ())
 
 
-def _write(path: Path, content: bytes, source: Path) -> None:
+def _write(path: Path, content: bytes, kind: "FileKind", source: Path) -> None:
     from banditbench.cli.terminal import say
-    from banditbench.results.files import check_writable, writing
+    from banditbench.system.outputs import writing
 
-    check_writable(path)
-    if path.exists() and path.samefile(source):
-        raise InputError(f"{path}: that is the result file itself; choose another name")
-    with writing(path) as temporary:
+    with writing(path, kind, [source]) as temporary:
         temporary.write_bytes(content)
     say(f"wrote {path}")

@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from banditbench.analysis.wording import printable
+from banditbench.analysis.formatting import printable
 
 if TYPE_CHECKING:
-    from banditbench.running import Progress
+    from banditbench.execution.executing import Progress
 
 WIDTH = 100
 
@@ -66,6 +66,8 @@ def progress_bar() -> Iterator["Progress"]:
         return
     from rich import progress
 
+    from banditbench.execution.executing import Stage
+
     columns = (
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
@@ -76,8 +78,8 @@ def progress_bar() -> Iterator["Progress"]:
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("starting", total=None)
 
-        def show(stage: str, done: int, total: int) -> None:
-            if stage == "running":
+        def show(stage: Stage, done: int, total: int) -> None:
+            if stage is Stage.RUNNING:
                 bar.update(task, total=total, completed=done)
             bar.update(task, description=stage)
 

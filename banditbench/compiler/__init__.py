@@ -1,5 +1,6 @@
 """Runs plain plugin objects as machine code.
 
+reach      finds the names that compiled methods use, and so the fields that they need
 layout     flattens the objects into slots, without numba
 frontend   has numba translate their methods and the loop into one LLVM program
 objects    teaches numba those objects

@@ -20,8 +20,9 @@ from banditbench.compiler.inheritance import without_super
 from banditbench.compiler.layout import Array, Constant, Group, Number, Object, Shape, Unsupported
 from banditbench.compiler.objects import Instance, Rebuilder
 from banditbench.compiler.primitives import NATIVE, release
-from banditbench.engine import loop
-from banditbench.fingerprint import codes_in, is_library
+from banditbench.compiler.reach import is_translated
+from banditbench.provenance.bytecode import names_in
+from banditbench.simulation import loop
 
 _OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _PLUGIN_OPTIONS = {**_OPTIONS, "boundscheck": True, "pipeline_class": semantics.Pipeline}
@@ -37,9 +38,11 @@ class Program:
 
 
 def translate(shapes: tuple[Shape, ...]) -> Program:
+    """Call it in a process that uses numba for nothing else."""
     with global_compiler_lock, warnings.catch_warnings(action="ignore"):
-        # Optimising now would be slow, and would spoil the backend's work once it knows the sizes.
-        level, numba.config.OPT = numba.config.OPT, type(numba.config.OPT)(0)
+        # This drops the user's settings of numba, such as one that turns bounds checks off. Optimising now would be
+        # slow, and would spoil the backend's work once it knows the sizes.
+        numba.config._env_reloader.process_environ({"NUMBA_OPT": "0"})
         try:
             widened = None
             semantics.findings.widened = {}
@@ -49,8 +52,6 @@ def translate(shapes: tuple[Shape, ...]) -> Program:
                 compiled = _Translation().kernel(shapes)
         except Exception as error:
             raise Uncompilable(semantics.findings.first_error or _interface_error(error)) from None
-        finally:
-            numba.config.OPT = level
     return Program(compiled.library.get_llvm_str(), compiled.fndesc.mangled_name)
 
 
@@ -67,14 +68,14 @@ class _Translation:
         self._instances: dict[Any, Instance] = {}
 
     def kernel(self, shapes: tuple[Shape, ...]) -> Any:
-        new_policy, new_environment, new_sheet = map(self._rebuilder, shapes)
+        new_policy, new_environment, new_recorder = map(self._rebuilder, shapes)
         play = self._jitted(loop.play)
 
         def kernel(slots: Any, first_row: int, end_row: int) -> None:
-            sheet = new_sheet(slots)
+            recorder = new_recorder(slots)
             for row in range(first_row, end_row):
                 policy, environment = new_policy(slots), new_environment(slots)
-                play(policy, environment, sheet, row, new_generator(), new_generator(), new_generator())
+                play(policy, environment, recorder, row, new_generator(), new_generator(), new_generator())
                 release(policy)
                 release(environment)
 
@@ -147,16 +148,16 @@ class _Translation:
         return self._jitted(function).py_func
 
     def _fill(self, copy: Any, original: Any, scope: dict[str, Any]) -> None:
-        names = {name for code in codes_in(copy.__code__) for name in code.co_names}
-        for name in names & scope.keys():
+        names = names_in(copy.__code__)
+        for name in names.intersection(scope):
             copy.__globals__[name] = self._converted(scope[name], names, ())
         for cell, source in zip(copy.__closure__ or (), original.__closure__ or (), strict=True):
             cell.cell_contents = self._converted(source.cell_contents, names, ())
 
-    def _converted(self, value: Any, names: set[str], inside: tuple[Any, ...]) -> Any:
+    def _converted(self, value: Any, names: frozenset[str], inside: tuple[Any, ...]) -> Any:
         """A global as compiled code sees it: helpers are compiled, also in modules and classes."""
         value = value.py_func if isinstance(value, Dispatcher) else value
-        if not isinstance(value, FunctionType | ModuleType | type) or is_library(value) or value in inside:
+        if not is_translated(value) or value in inside:
             return value
         if isinstance(value, FunctionType):
             return NATIVE.get(value) or self._jitted(value)
@@ -178,5 +179,5 @@ def _bare_copy(function: Any, code: CodeType) -> Any:
 
 
 def _options(function: Any) -> dict[str, Any]:
-    """The engine's own code checks what it must, and relies on 64-bit wrap-around."""
-    return _OPTIONS if function.__module__.startswith("banditbench.engine") else _PLUGIN_OPTIONS
+    """The simulation's own code checks what it must, and relies on 64-bit wrap-around."""
+    return _OPTIONS if function.__globals__.get("__package__") == loop.__package__ else _PLUGIN_OPTIONS

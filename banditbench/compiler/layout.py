@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler import Uncompilable
-from banditbench.fingerprint import is_library
+from banditbench.provenance.origins import Origin, origin_of
 
 UNPINNED = -1
 _LARGEST_PIN, _LARGEST_PADDING = 32, 8
@@ -63,7 +63,7 @@ Shape = Number | Array | Constant | Group | Object | Unsupported
 
 
 class Layout:
-    """The shapes and the values of a policy, an environment, and the sheet that they report on.
+    """The shapes and the values of a policy, an environment, and the recorder that they report on.
 
     Only the fields named in `used` are laid out.
 
@@ -74,14 +74,14 @@ class Layout:
             in the machine code unrolls loops and removes bounds checks.
     """
 
-    def __init__(self, policy: object, environment: object, sheet: Any, used: frozenset[str]) -> None:
-        self._used, self._arms = used, sheet.arms
+    def __init__(self, policy: object, environment: object, recorder: Any, used: frozenset[str]) -> None:
+        self._used, self._arms = used, recorder.arms
         self._values: list[int] = []
         self._pins: list[int] = []
         self._alive: list[Any] = []
         self._claimed: set[int] = set()
-        report = tuple((name, self._shape(value, shared=True)) for name, value in vars(sheet).items())
-        self.shapes = (self._shape(policy), self._shape(environment), Object(type(sheet), report))
+        report = tuple((name, self._shape(value, shared=True)) for name, value in vars(recorder).items())
+        self.shapes = (self._shape(policy), self._shape(environment), Object(type(recorder), report))
         self.slots = np.array(self._values, np.int64)
         self.pins = tuple(self._pins)
 
@@ -97,8 +97,8 @@ class Layout:
     def _shape(self, value: Any, shared: bool = False) -> Shape:
         if isinstance(value, bool | np.bool_):
             return Number("bool", self._slot(int(value), pinned=True))
-        if isinstance(value, int | np.int64) and abs(whole := int(value)) < 2**63:
-            return Number("int64", self._slot(whole, not shared and self._is_pinned(whole)))
+        if isinstance(value, int | np.int64) and abs(number := int(value)) < 2**63:
+            return Number("int64", self._slot(number, not shared and self._is_pinned(number)))
         if isinstance(value, float):
             return Number("float64", self._slot(struct.unpack("q", struct.pack("d", value))[0]))
         if value is None or isinstance(value, str):
@@ -161,7 +161,7 @@ def _is_plain(value: object) -> bool:
     cls = type(value)
     if not hasattr(value, "__dict__") or cls.__new__ is not object.__new__:
         return False
-    return not is_library(cls)
+    return origin_of(cls) is not Origin.LIBRARY
 
 
 def classes_in(value: Any, seen: set[int]) -> Iterator[type]:

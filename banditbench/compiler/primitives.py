@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from banditbench.api import parts
 from banditbench.compiler.generator import set_state
 from banditbench.compiler.objects import WORD, leaves
-from banditbench.engine import bridge, loop, streams
+from banditbench.simulation import bridge, loop, streams
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -19,9 +19,9 @@ def _wrap(typing: Any, number: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _is_whole(typing: Any, value: Any) -> Any:
-    whole = isinstance(value.type if isinstance(value, types.Optional) else value, types.Integer)
-    return types.boolean(value), lambda *_: ir.IntType(1)(whole)
+def _is_integer(typing: Any, value: Any) -> Any:
+    integer = isinstance(value.type if isinstance(value, types.Optional) else value, types.Integer)
+    return types.boolean(value), lambda *_: ir.IntType(1)(integer)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -34,7 +34,7 @@ def _refuse_arm(typing: Any, arm: Any, arms: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _call(typing: Any, address: Any, whole: Any, real: Any) -> Any:
+def _call(typing: Any, address: Any, integer: Any, real: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         callback = ir.FunctionType(WORD, [WORD, ir.DoubleType()]).as_pointer()
         return builder.call(builder.inttoptr(arguments[0], callback), arguments[1:])
@@ -107,7 +107,7 @@ NATIVE: dict[Any, Any] = {
     streams.set_state: set_state,
     parts.restore: _restore,
     bridge.call: _call,
-    loop.is_whole: _is_whole,
+    loop.is_integer: _is_integer,
     loop.refuse_arm: _refuse_arm,
     loop.holds_nan: _holds_nan,
 }

@@ -44,15 +44,20 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             if _width(given) > _width(held) >= 0:  # such as a field that starts as 0 and gains floats
                 findings.widened[owner.cls, inst.attr] = types.float64 if _width(given) == 2 else types.int64
             elif not self.context.typing_context.can_convert(given, held) or isinstance(given, types.Optional):
-                advice = "; start it with a number, such as -1" * (held == types.none)
+                advice = "; start it with a number, such as -1" if held == types.none else ""
                 raise TypingError(f"the field '{inst.attr}' starts as {held} and is given {given}{advice}", self.loc)
+        if isinstance(inst, ir.SetItem | ir.StaticSetItem):
+            target = self.typeof(inst.target.name)
+            holds_integers = isinstance(target, types.Array) and isinstance(target.dtype, types.Integer)
+            if holds_integers and isinstance(self.typeof(inst.value.name), types.Float):  # NaN has no integer
+                self._require(_integer_fits, self._loaded([inst.value], types.float64))
         super().lower_inst(inst)
 
     def lower_binop(self, result_type: Any, expression: Any, function: Any) -> Any:
         operation = expression.immutable_fn if expression.op == "inplace_binop" else function
         operands = expression.lhs, expression.rhs
-        whole = all(0 <= _width(self.typeof(each.name)) <= 1 for each in operands)
-        if whole and result_type == types.int64:
+        integers = all(0 <= _width(self.typeof(each.name)) <= 1 for each in operands)
+        if integers and result_type == types.int64:
             if operation in _CHECKED:
                 checked = getattr(self.builder, f"{_CHECKED[operation]}_with_overflow")
                 pair = checked(*self._loaded(operands, types.int64))

@@ -14,10 +14,14 @@ import pluggy
 
 from banditbench.api.detector import Detector
 from banditbench.api.environment import Environment
+from banditbench.api.errors import InputError
 from banditbench.api.policy import Policy
-from banditbench.errors import InputError, explained, spelled
+from banditbench.model.names import proper_name
+from banditbench.provenance.blame import explained
+from banditbench.provenance.origins import count_as_plugin
+from banditbench.provenance.private_modules import PrivateModules
 from banditbench.registry import hooks
-from banditbench.registry.loose import import_file
+from banditbench.registry.loose import import_file, sources_of
 
 _HOOKS = {
     "policy": "banditbench_policies",
@@ -43,17 +47,17 @@ class Registry:
     Attributes:
         broken: The error of each installed plugin that could not be loaded.
         versions: The version of each installed plugin.
-        sources: For each loose file that was added, its text and that of the helpers beside it.
     """
 
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}
         self.versions: dict[str, str] = {}
-        self.sources: dict[str, dict[str, str]] = {}
+        self._loose_modules: dict[Path, PrivateModules] = {}
         self._files: dict[Path, list[Entry]] = {}
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
         for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.name != "built-in"):
             origin = point.dist.name if point.dist else point.name
+            count_as_plugin(point.module)
             try:
                 self._admit(_offered_by(point.load(), origin))
                 self.versions[origin] = point.dist.version if point.dist else ""
@@ -69,7 +73,7 @@ class Registry:
             return self._files[path]
         else:
             try:
-                module, self.sources[str(path)] = import_file(path)
+                module, self._loose_modules[path] = import_file(path)
                 entries = self._files[path] = _offered_by(module, str(plugin))
             except Exception as error:
                 cause = error if isinstance(error, InputError) else explained(error)
@@ -79,13 +83,17 @@ class Registry:
         self._admit(entries)
         return [self.find(entry.kind, entry.name) for entry in entries]
 
+    def sources(self) -> dict[str, dict[str, str]]:
+        """For each loose file that was added, its text and that of the helpers beside it."""
+        return {str(path): sources_of(path, modules) for path, modules in self._loose_modules.items()}
+
     def entries(self, kind: str) -> list[Entry]:
         """In the order in which they were offered, banditbench's own first."""
         return [entry for rivals in self._entries[kind].values() for entry in rivals]
 
     def find(self, kind: str, name: str) -> Entry:
         with self.naming_broken_plugins():
-            rivals = self._entries[kind][spelled(name, self._entries[kind], kind)]
+            rivals = self._entries[kind][proper_name(name, self._entries[kind], kind)]
         if len(rivals) > 1:
             raise InputError(_clash(rivals))
         return rivals[0]
@@ -94,7 +102,7 @@ class Registry:
         """The policy or, failing that, the detector or the environment of this name."""
         kinds = {each: kind for kind in reversed(BASES) for each in self._entries[kind]}
         with self.naming_broken_plugins():
-            name = spelled(name, kinds, "policy, detector or environment")
+            name = proper_name(name, kinds, "policy, detector or environment")
         return self.find(kinds[name], name)
 
     def complaints(self) -> list[str]:
@@ -153,4 +161,5 @@ def _entry(kind: str, item: Any, origin: str) -> Entry:
     name = getattr(item, "name", None)
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w.+-]*", name)):
         raise InputError(f"the class {item.__name__} needs a `name` of letters, digits and hyphens")
+    count_as_plugin(item.__module__)
     return Entry(kind, name, item, origin)

@@ -1,132 +1,124 @@
 """Gathers finished blocks into the labelled dataset."""
 
 import math
-import platform
-from importlib import metadata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from banditbench.api.environment import Environment
-from banditbench.api.policy import overrides
-from banditbench.engine.pair import Pair
-from banditbench.engine.sheet import METRICS, TOTALS
-from banditbench.engine.simulate import Block, Failure
-from banditbench.errors import InputError, located
-from banditbench.fingerprint import Fingerprint
-from banditbench.registry.manual import manual_of
+from banditbench.api.errors import InputError, located
+from banditbench.model.labels import matches, to_json
+from banditbench.model.pairs import Pair
+from banditbench.model.planned import PlannedScenario, Survey
+from banditbench.model.specs import check_names
+from banditbench.model.status import NOT_ASKED_FOR, Engine, Status
+from banditbench.model.variables import PER_RUN, RESERVED, VARIABLES, Variable, When, variable_named
+from banditbench.registry.docstrings import description_of
+from banditbench.results.attributes import attributes_of, code_digest, stamped
 from banditbench.results.coordinates import coordinates_of
-from banditbench.results.memory import refuse_if_too_large
-from banditbench.results.schema import FORMAT_VERSION, MEANINGS, PER_PAIR, PER_RUN, RESERVED, blank_of, stamped, to_json
-from banditbench.suite.cells import resolved_parameters
+from banditbench.simulation.outcomes import Block, Failure
 from banditbench.suite.plan import Plan
-from banditbench.suite.requests import check_names
+from banditbench.system.limits import refuse_if_too_large
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_ALARMS = ("alarms", "false_alarms", "detection_delay")
-_TRACE = {
-    "trace_arm": "int32",
-    "trace_best_arm": "int32",
-    "trace_reward": "float64",
-    "trace_alarm": "int8",
-    "trace_change": "int8",
-    "trace_queried": "int8",
-}
+
+@dataclass(frozen=True)
+class _Outline:
+    """The variables that a result will have, and their sizes."""
+
+    variables: list[Variable]
+    metrics: list[str]
+    rounds: NDArray[np.int64]
+    sizes: dict[str, int]
+
+    def shape_of(self, variable: Variable) -> list[int]:
+        return [self.sizes[dimension] for dimension in variable.dimensions]
+
+
+def _outline(plan: Plan, planned: Sequence[PlannedScenario], policies: int) -> _Outline:
+    metrics = list(dict.fromkeys(name for each in plan.scenarios for name in each.cls.metric_names))
+    if taken := RESERVED.intersection(metrics):
+        raise InputError(f"an environment's metric cannot be called '{min(taken)}'")
+    offered = frozenset[When]().union(*(each.offers for each in planned))
+    variables = [
+        each for each in VARIABLES.values() if each.when in offered and (plan.suite.trace or not each.is_traced)
+    ]
+    after = 1 + variables.index(VARIABLES["total_reward"])
+    variables[after:after] = map(variable_named, metrics)
+    rounds = np.unique(np.concatenate([*{each.checkpoints for each in plan.scenarios}]))
+    sizes = {
+        "scenario": len(plan.scenarios),
+        "policy": policies,
+        "run": max(each.runs for each in plan.scenarios),
+        "t": len(rounds),
+        "arm": max(each.arms for each in planned),
+        "traced_run": len(set(plan.suite.trace)),
+        "round": max(each.horizon for each in plan.scenarios),
+    }
+    return _Outline(variables, metrics, rounds, sizes)
+
+
+def refuse_too_large_a_result(plan: Plan, planned: Sequence[PlannedScenario]) -> None:
+    """By what is known of the scenarios so far."""
+    policies = sum(
+        any(matches(scenario.name, pattern) for scenario in plan.scenarios for pattern in entrant.patterns)
+        for entrant in plan.entrants
+    )
+    outline = _outline(plan, planned, policies)
+    refuse_if_too_large(
+        sum(math.prod(outline.shape_of(each)) * np.dtype(each.content.dtype).itemsize for each in outline.variables)
+    )
 
 
 class Assembly:
-    """Starts as all NaN. Making one refuses a result that would not fit in memory."""
+    """A result that starts blank, and is filled block by block."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, survey: Survey) -> None:
+        asked_for = {each.pair.policy.label for each in survey.pairs}
+        policies = [each.variant for each in plan.entrants if each.variant.label in asked_for]
         self._rows = {each.name: i for i, each in enumerate(plan.scenarios)}
-        self._columns = {each.label: i for i, each in enumerate(plan.policies)}
-        self._rounds = np.unique(np.concatenate([each.checkpoints for each in plan.scenarios]))
-        self._failures: dict[tuple[int, int], Failure] = {}
-
-        problems = [each.problem for each in plan.environments.values()]
-        self._metrics = list(dict.fromkeys(name for each in plan.scenarios for name in each.cls.metric_names))
-        if taken := RESERVED.intersection(self._metrics):
-            raise InputError(f"an environment's metric cannot be called '{min(taken)}'")
-        per_run = ["final_regret", "total_reward", *self._metrics]
-        if any(each.max_queries for each in problems):
-            per_run += ["queries", "query_cost"]
-        if any(overrides(each.cls, Environment, "changed") for each in plan.scenarios):
-            per_run += _ALARMS
-        self._dimensions = {"regret": (*PER_RUN, "t"), "pulls": (*PER_RUN, "arm"), **dict.fromkeys(per_run, PER_RUN)}
-        self._coordinates = coordinates_of(plan, self._metrics)
-        if plan.whole:
-            with located(plan.file or "the suite"):
-                check_names(plan.suite.claims, plan.suite.figures, [*per_run, "cost_per_step"], list(self._coordinates))
+        self._columns = {each.label: j for j, each in enumerate(policies)}
         self._traced = sorted(set(plan.suite.trace))
-        if self._traced:
-            self._dimensions |= dict.fromkeys(_TRACE, (*PER_PAIR, "traced_run", "round"))
-            self._dimensions["trace_queried"] += ("arm",)
-            if "queries" not in per_run:
-                del self._dimensions["trace_queried"]
-        self._sizes = {
-            "traced_run": len(self._traced),
-            "round": max(each.horizon for each in plan.scenarios),
-            "scenario": len(plan.scenarios),
-            "policy": len(plan.policies),
-            "run": max(each.runs for each in plan.scenarios),
-            "t": len(self._rounds),
-            "arm": max(each.arms for each in problems),
-        }
-        shapes = {name: [self._sizes[each] for each in dimensions] for name, dimensions in self._dimensions.items()}
-        kinds = {name: np.dtype(_TRACE.get(name, float)) for name in shapes}
-        refuse_if_too_large(sum(math.prod(shape) * kinds[name].itemsize for name, shape in shapes.items()))
+        self._failures: dict[tuple[int, int], Failure] = {}
+        self._outline = outline = _outline(plan, list(survey.scenarios.values()), len(policies))
+        self._coordinates = coordinates_of(plan.scenarios, policies, outline.metrics)
+        if plan.is_complete and not any(each.failure for each in survey.scenarios.values()):
+            metrics = [*(each.name for each in outline.variables if each.dimensions == PER_RUN), "cost_per_step"]
+            with located(plan.source.file or "the suite"):
+                check_names(plan.claims, metrics, list(self._coordinates))
+                check_names(plan.figures, metrics, list(self._coordinates))
         self._data: dict[str, NDArray[Any]] = {
-            name: np.full(shape, blank_of(name, kinds[name]), kinds[name]) for name, shape in shapes.items()
+            each.name: np.full(outline.shape_of(each), each.content.blank, each.content.dtype)
+            for each in outline.variables
         }
-
-        def table(values: list[Any], dtype: type = object) -> NDArray[Any]:
-            return np.array(values, dtype).reshape(len(plan.scenarios), -1)
-
-        self._pairs = {
-            "status": table([cell.status for cell in plan.cells]),
-            "reason": table([cell.reason for cell in plan.cells]),
-            "engine": table([""] * len(plan.cells)),
-            "told": table([", ".join(cell.told) for cell in plan.cells]),
-            "parameters": table([to_json(cell.parameters) for cell in plan.cells]),
-            "seconds": table([0 if cell.status == "ok" else np.nan for cell in plan.cells], float),
-        }
+        self._describe_scenarios(survey)
+        self._describe_pairs(survey)
+        # Taken now, since a file may be edited while the runs are played.
+        self._data["policy_code"][:] = [code_digest(each) for each in policies]
+        self._attributes = attributes_of(plan)
 
     def add(self, pair: Pair, block: Block) -> None:
         place = self._place(pair)
+        for name, array in block.arrays.items():
+            if pair.traced:
+                for run, row in zip(block.runs, array, strict=True):
+                    self._data[name][place][self._traced.index(run)][_corner(row)] = row
+            elif "t" in variable_named(name).dimensions:
+                columns = np.searchsorted(self._outline.rounds, pair.scenario.checkpoints)
+                self._data[name][place][block.runs.start : block.runs.stop, columns] = array
+            else:
+                self._data[name][place][block.runs.start :][_corner(array)] = array
         if pair.traced:
-            self._add_trace(pair, block)
             return
-        where = (*place, slice(block.runs.start, block.runs.stop))
-        regret, pulls, totals = block.arrays["regret"], block.arrays["pulls"], block.arrays["totals"]
-        self._data["regret"][where][:, np.searchsorted(self._rounds, pair.scenario.checkpoints)] = regret
-        self._data["pulls"][where][:, : pulls.shape[1]] = pulls
-
-        total = dict(zip(TOTALS, totals.T, strict=False))
-        values = {"final_regret": regret[:, -1], "total_reward": total["total_reward"]}
-        values |= dict(zip(pair.scenario.cls.metric_names, totals.T[METRICS:], strict=True))
-        problem = self._plan.environments[pair.scenario.name].problem
-        if problem.max_queries:
-            values |= {"queries": total["queries"], "query_cost": total["queries"] * problem.query_cost}
-        if overrides(pair.scenario.cls, Environment, "changed"):
-            delay = total["total_delay"] / np.where(total["detections"] > 0, total["detections"], np.nan)
-            values |= dict(zip(_ALARMS, (total["alarms"], total["alarms"] - total["detections"], delay), strict=True))
-        for name, column in values.items():
-            self._data[name][where] = column
-
-        self._pairs["seconds"][place] += block.seconds
-        if self._pairs["engine"][place] != "interpreted":
-            self._pairs["engine"][place] = "compiled" if block.compiled else "interpreted"
-            self._pairs["reason"][place] = block.note
-
-    def _add_trace(self, pair: Pair, block: Block) -> None:
-        for name in self._data.keys() & block.arrays.keys():
-            if name != "trace_best_arm" or overrides(pair.scenario.cls, Environment, "best_arm"):
-                for run, row in zip(block.runs, block.arrays[name], strict=True):
-                    self._data[name][self._place(pair)][self._traced.index(run)][tuple(map(slice, row.shape))] = row
+        self._data["seconds"][place] += block.seconds
+        self._data["caution"][place] = self._data["caution"][place] or block.caution
+        if self._data["engine"][place] != Engine.INTERPRETED:  # one interpreted block marks the pair
+            engine = Engine.COMPILED if block.engine is Engine.COMPILED else Engine.INTERPRETED
+            self._data["engine"][place], self._data["reason"][place] = engine.value, block.note
 
     def fail(self, pair: Pair, failure: Failure) -> None:
         if not self.failed_before(pair, failure.run):
@@ -139,54 +131,50 @@ class Assembly:
     def dataset(self) -> "xr.Dataset":
         import xarray as xr
 
-        plan = self._plan
+        outline = self._outline
         for place, failure in self._failures.items():
-            # The runs that happened to finish are no fair sample, so none of them is kept.
-            self._pairs["status"][place], self._pairs["reason"][place] = "failed", str(failure)
-            self._pairs["seconds"][place] = np.nan
-            for name, array in self._data.items():
-                array[place] = blank_of(name, array.dtype)
-        parameters = [
-            to_json(resolved_parameters(plan.environments[each.name], each.parameters)) for each in plan.scenarios
-        ]
-        defaults = [
-            ", ".join(name for name in manual_of(each.cls).parameters if name not in each.parameters)
-            for each in plan.scenarios
-        ]
-        code = {cls: Fingerprint(cls, portable=True).digest for cls in plan.code}
-        variables: dict[str, tuple[Any, Any]] = {
-            **{name: (self._dimensions[name], array) for name, array in self._data.items()},
-            **{name: (PER_PAIR, array) for name, array in self._pairs.items()},
-            "scenario_parameters": ("scenario", np.array(parameters, object)),
-            "scenario_defaults": ("scenario", np.array(defaults, object)),
-            "scenario_code": ("scenario", np.array([code[each.cls] for each in plan.scenarios], object)),
-            "policy_code": (
-                "policy",
-                np.array(["+".join(map(code.__getitem__, each.classes)) for each in plan.policies], object),
-            ),
+            self._data["status"][place], self._data["reason"][place] = Status.FAILED.value, str(failure)
+            self._data["seconds"][place] = np.nan
+            for each in outline.variables:
+                if each.is_recorded:  # the runs that happened to finish are no fair sample, so none is kept
+                    self._data[each.name][place] = each.content.blank
+        variables = {
+            each.name: (each.dimensions, self._data[each.name], {"long_name": each.meaning} if each.meaning else {})
+            for each in outline.variables
         }
-        axes = {"run": np.arange(self._sizes["run"]), "t": self._rounds, "arm": np.arange(self._sizes["arm"])}
+        axes = {"run": np.arange(outline.sizes["run"]), "t": outline.rounds, "arm": np.arange(outline.sizes["arm"])}
         if self._traced:
-            axes |= {"traced_run": np.array(self._traced), "round": np.arange(1, self._sizes["round"] + 1)}
-        dataset = xr.Dataset(variables, {**self._coordinates, **axes}, _provenance(plan))
-        for name in MEANINGS.keys() & variables.keys():
-            dataset[name].attrs["long_name"] = MEANINGS[name]
-        return stamped(dataset)
+            axes |= {"traced_run": np.array(self._traced), "round": np.arange(1, outline.sizes["round"] + 1)}
+        return stamped(xr.Dataset(variables, {**self._coordinates, **axes}, self._attributes))
+
+    def _describe_scenarios(self, survey: Survey) -> None:
+        for name, planned in survey.scenarios.items():
+            row, scenario = self._rows[name], planned.scenario
+            description = description_of(scenario.cls)
+            defaults = [each for each in description.parameters if each not in scenario.parameters]
+            self._data["scenario_parameters"][row] = to_json(
+                description.resolved(scenario.parameters, planned.built.chosen)
+            )
+            self._data["scenario_defaults"][row] = ", ".join(defaults)
+            self._data["scenario_problem"][row] = to_json(planned.declared)
+            self._data["scenario_code"][row] = code_digest(scenario)
+
+    def _describe_pairs(self, survey: Survey) -> None:
+        self._data["status"][:], self._data["reason"][:] = Status.SKIPPED.value, NOT_ASKED_FOR
+        self._data["parameters"][:] = to_json({})
+        for planned in survey.pairs:
+            place, policy = self._place(planned.pair), planned.pair.policy
+            self._data["status"][place], self._data["reason"][place] = planned.status.value, planned.reason
+            if planned.status is Status.OK:
+                parameters = description_of(policy.cls).resolved(policy.parameters, planned.built.chosen)
+                self._data["parameters"][place] = to_json(parameters)
+                self._data["told"][place] = ", ".join(planned.told)
+                self._data["seconds"][place] = 0
 
     def _place(self, pair: Pair) -> tuple[int, int]:
         return self._rows[pair.scenario.name], self._columns[pair.policy.label]
 
 
-def _provenance(plan: Plan) -> dict[str, Any]:
-    libraries = {name: metadata.version(name) for name in ("banditbench", "numpy", "numba")}
-    return {
-        "format_version": FORMAT_VERSION,
-        "name": plan.name,
-        "title": plan.suite.title or plan.name,
-        "seed": plan.suite.seed,
-        "horizon_changed": int(plan.horizon_changed),
-        "suite": to_json(dict(plan.suite)),
-        "versions": to_json({**plan.registry.versions, **libraries, "python": platform.python_version()}),
-        "command": plan.command,
-        "plugin_files": to_json(plan.registry.sources),
-    }
+def _corner(array: NDArray[Any]) -> tuple[slice, ...]:
+    """Where an array goes in a larger one: a scenario may have fewer arms or rounds than another."""
+    return tuple(map(slice, array.shape))

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banditbench.engine.pair import Label
-from banditbench.registry.manual import manual_of
-from banditbench.results.schema import RESERVED
-from banditbench.suite.expand import as_label
-from banditbench.suite.plan import Plan
-from banditbench.suite.spelling import spell_value
+from banditbench.model.labels import as_label_value, spell_value
+from banditbench.model.pairs import LabelValue, Scenario, Variant
+from banditbench.model.variables import RESERVED
+from banditbench.registry.docstrings import description_of
 
 
-def coordinates_of(plan: Plan, metrics: Sequence[str]) -> dict[str, tuple[str, NDArray[Any]]]:
-    scenarios, policies = plan.scenarios, plan.policies
-    columns: dict[str, tuple[str, Sequence[Label | None]]] = {
+def coordinates_of(
+    scenarios: Sequence[Scenario], policies: Sequence[Variant], metrics: Sequence[str]
+) -> dict[str, tuple[str, NDArray[Any]]]:
+    columns: dict[str, tuple[str, Sequence[LabelValue | None]]] = {
         "scenario": ("scenario", [each.name for each in scenarios]),
         "environment": ("scenario", [each.cls.name for each in scenarios]),
         "horizon": ("scenario", [each.horizon for each in scenarios]),
@@ -25,7 +24,7 @@ def coordinates_of(plan: Plan, metrics: Sequence[str]) -> dict[str, tuple[str, N
         "oracle": ("policy", [each.is_oracle for each in policies]),
     }
 
-    def add(dimension: str, name: str, values: Sequence[Label | None]) -> None:
+    def add(dimension: str, name: str, values: Sequence[LabelValue | None]) -> None:
         while name in columns or name in RESERVED or name in metrics:
             name = f"{dimension}_{name}"
         columns[name] = dimension, values
@@ -33,20 +32,34 @@ def coordinates_of(plan: Plan, metrics: Sequence[str]) -> dict[str, tuple[str, N
     for name in dict.fromkeys(name for each in scenarios for name in each.labels):
         add("scenario", name, [each.labels.get(name) for each in scenarios])
     for name in dict.fromkeys(name for each in policies for name in each.parameters):
-        declared = [manual_of(each.cls).parameters.get(name) for each in policies]
-        values = [
-            each.parameters.get(name, known and known.default) for each, known in zip(policies, declared, strict=True)
-        ]
-        add("policy", name, [None if value is None else as_label(value) for value in values])
+        add("policy", name, [_value_of(name, each) for each in policies])
     return {name: (dimension, column(values)) for name, (dimension, values) in columns.items()}
 
 
-def column(values: Sequence[Label | None]) -> NDArray[Any]:
-    """Numbers, with NaN for what is missing; or, if any value is not a number, text with "" for it."""
+def column(values: Sequence[LabelValue | None]) -> NDArray[Any]:
+    """Numbers, with NaN for what is missing; or, if they cannot all be kept as numbers, text with "" for it."""
     present = [value for value in values if value is not None]
-    if len(present) == len(values) and all(isinstance(value, bool) for value in values):
+    complete = len(present) == len(values)
+    if complete and all(isinstance(value, bool) for value in values):
         return np.array(values)
-    if any(isinstance(value, str | bool) for value in present):
-        texts = [value if isinstance(value, str) else "" if value is None else spell_value(value) for value in values]
-        return np.array(texts, dtype=object)
-    return np.array([np.nan if value is None else value for value in values])
+    if complete and all(type(value) is int and abs(value) < 2**63 for value in values):
+        return np.array(values, np.int64)
+    if all(map(_is_exact_as_a_float, present)):
+        return np.array([np.nan if value is None else value for value in values], float)
+    return np.array([_as_text(value) for value in values], object)
+
+
+def _value_of(parameter: str, policy: Variant) -> LabelValue | None:
+    declared = description_of(policy.cls).parameters.get(parameter)
+    value = policy.parameters.get(parameter, declared.default if declared else None)
+    return None if value is None else as_label_value(value)
+
+
+def _is_exact_as_a_float(value: LabelValue) -> bool:
+    return isinstance(value, float) or (type(value) is int and abs(value) < 2**1023 and float(value) == value)
+
+
+def _as_text(value: LabelValue | None) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else spell_value(value)

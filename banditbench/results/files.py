@@ -2,103 +2,92 @@
 
 import itertools
 import os
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from banditbench.errors import InputError
-from banditbench.results.schema import FORMAT_VERSION
-from banditbench.storage import replacing
+from banditbench.api.errors import InputError, located
+from banditbench.model.variables import PER_POLICY, PER_SCENARIO
+from banditbench.results.formats import up_to_date
+from banditbench.system.outputs import FileKind, writing
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_MAGIC = (b"\x89HDF", b"CDF")
+_MARKS = {"format_version", "suite"}  # attributes that every result has
 _ESSENTIAL = ("regret", "final_regret", "status", "reason", "engine", "told", "horizon", "oracle")
+_DAMAGE = (OSError, RuntimeError, ValueError, AttributeError)
 
 
-def load(path: str | os.PathLike[str]) -> "xr.Dataset":
-    """Read a result file into memory. Its labels can then be combined in one `.sel` call."""
+def read(path: Path) -> "xr.Dataset":
     import xarray as xr
 
-    if not Path(path).is_file():
-        raise InputError(f"{path}: there is no such file")
-    try:
-        dataset = xr.load_dataset(Path(path), engine="netcdf4", decode_times=False, decode_timedelta=False)
-    except (OSError, RuntimeError, ValueError, AttributeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: it is not a NetCDF file, or is truncated or damaged ({cause})") from None
-    if "format_version" not in dataset.attrs or "suite" not in dataset.attrs:
-        raise InputError(f"{path}: it is a NetCDF file, but not a banditbench result")
-    if str(dataset.attrs["format_version"]) != str(FORMAT_VERSION):
-        raise InputError(f"{path}: it has result format {dataset.attrs['format_version']}; upgrade banditbench")
-    if missing := [name for name in _ESSENTIAL if name not in dataset.variables]:
-        raise InputError(f"{path}: this banditbench result lacks the variable '{missing[0]}'")
+    with located(path):
+        if not path.is_file():
+            raise InputError("there is no such file")
+        try:
+            source = path if _netcdf_can_open(path) else path.read_bytes()
+            dataset = xr.load_dataset(source, engine="netcdf4", decode_times=False, decode_timedelta=False)
+        except _DAMAGE as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"it is not a NetCDF file, or is truncated or damaged ({cause})") from None
+        if not _MARKS.issubset(dataset.attrs):
+            raise InputError("it is a NetCDF file, but not a banditbench result")
+        dataset = up_to_date(dataset)
+        if missing := [name for name in _ESSENTIAL if name not in dataset.variables]:
+            raise InputError(f"this banditbench result lacks the variable '{missing[0]}'")
     # Text of fixed width would cut any longer label that is later put beside it.
     texts = {name: each.astype(object) for name, each in dataset.variables.items() if each.dtype.kind == "U"}
-    return finished(dataset.assign(texts).drop_encoding())
+    return dataset.assign(texts).set_coords(_unmarked_labels(dataset)).drop_encoding()
 
 
-def finished(dataset: "xr.Dataset") -> "xr.Dataset":
-    """The dataset as users get it."""
-    import banditbench.accessor  # noqa: F401
-    from banditbench.results.label_index import with_label_indexes
-
-    return with_label_indexes(dataset)
-
-
-def check_writable(path: Path) -> None:
-    """Make the folder for `path`, and find out now whether a file can be written there."""
-    try:
-        if path.is_dir():
-            raise InputError(f"{path}: it is a folder; give a file name")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-            raise InputError(f"{path}: cannot write there: it is read-only, or not a regular file")
-    except OSError as error:
-        cause = "a file is in the way of its folder" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"{path}: cannot write there: {cause}") from None
-
-
-def check_result_path(path: Path) -> None:
-    check_writable(path)
-    if path.exists() and path.stat().st_size:
-        with path.open("rb") as file:
-            if not file.read(4).startswith(_MAGIC) and path.suffix != ".nc":
-                raise InputError(f"{path}: it exists and is not a result file; choose another name")
-
-
-def save(dataset: "xr.Dataset", path: Path, keep_earlier: bool = False) -> Path | None:
+def save(dataset: "xr.Dataset", path: Path, inputs: Iterable[Path] = (), keep_earlier: bool = False) -> Path | None:
     """With `keep_earlier`, a different result at `path` moves aside first, to the path that is returned."""
-    numeric = [name for name, each in dataset.data_vars.items() if each.dtype.kind in "fi" and each.ndim > 2]
-    encoding = {name: {"zlib": True, "complevel": 1} for name in numeric}
-    with writing(path) as temporary:
-        dataset.drop_encoding().to_netcdf(temporary, engine="netcdf4", encoding=encoding)
-        if keep_earlier and path.exists() and _digest_in(path) != dataset.attrs["digest"]:
+    spaced = [name for name in dataset.coords if " " in str(name)]
+    plain = dataset.reset_coords(spaced).drop_encoding()
+    encoding = {name: _encoding(str(name), each) for name, each in plain.variables.items()}
+    with writing(path, RESULT, inputs) as temporary:
+        if _netcdf_can_open(temporary):
+            plain.to_netcdf(temporary, engine="netcdf4", encoding=encoding)
+        else:
+            temporary.write_bytes(plain.to_netcdf(engine="netcdf4", encoding=encoding))
+        if keep_earlier and path.exists() and _attributes_in(path).get("digest") != dataset.attrs["digest"]:
             made = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
             names = (path.with_name(f"{path.stem}.{made}{f'-{n}' if n else ''}.nc") for n in itertools.count())
             return path.resolve().rename(next(name for name in names if not name.exists()))
     return None
 
 
-def _digest_in(path: Path) -> str | None:
+def _encoding(name: str, variable: "xr.Variable") -> dict[str, Any]:
+    compressed = {"zlib": True, "complevel": 1}
+    if variable.dtype == object:
+        # As characters: xarray opens NetCDF's strings at a fixed width, and cuts longer ones to it when it saves.
+        return {"dtype": "S1", **(compressed if variable.size > 100 else {})}
+    return compressed if variable.ndim > 2 else {}
+
+
+def _unmarked_labels(dataset: "xr.Dataset") -> list[str]:
+    """A file lists its coordinates with spaces between them, and spells accents in one way. Other names drop out."""
+    along_one = [str(name) for name, each in dataset.data_vars.items() if each.dims in (PER_SCENARIO, PER_POLICY)]
+    return [name for name in along_one if " " in name or not name.isascii()]
+
+
+def _netcdf_can_open(path: Path) -> bool:
+    """On Windows it misreads any other letters in a path, so such a file goes through memory."""
+    return os.name != "nt" or str(path.absolute()).isascii()
+
+
+def _attributes_in(path: Path) -> dict[str, Any]:
+    """Empty, if it is no NetCDF file."""
     import netCDF4
 
-    with suppress(OSError, RuntimeError, AttributeError), netCDF4.Dataset(path) as file:
-        return str(file.digest)
-    return None
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[Path]:
-    """A temporary path whose content replaces `path` in one step, so a failure leaves the old file whole."""
     try:
-        with replacing(path.resolve(), durable=True) as temporary:
-            yield temporary
-    except (OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot write it; is the disk full? ({cause})") from None
+        opened = netCDF4.Dataset(path) if _netcdf_can_open(path) else netCDF4.Dataset("file", memory=path.read_bytes())
+        with opened as file:
+            return dict(vars(file))
+    except _DAMAGE:
+        return {}
+
+
+RESULT = FileKind("result file", lambda path: _MARKS.issubset(_attributes_in(path)))

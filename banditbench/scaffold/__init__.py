@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from banditbench.errors import InputError
+from banditbench.api.errors import InputError
 from banditbench.registry.catalogue import Registry
 
 

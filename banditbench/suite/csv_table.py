@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from banditbench.api.errors import InputError
 from banditbench.api.parameters import Floats
-from banditbench.errors import InputError
 
 _ROUND_TITLES = {"round", "rounds", "t", "time", "step", "from", "start", "from round", "first round"}
 _COUNTER_TITLES = {"", "#", "segment", "index", "row", "arm", "id", "no", "unnamed: 0", *_ROUND_TITLES}
@@ -93,7 +93,7 @@ def _holds_values(title: str | None, first: bool, j: int, body: list[Row], horiz
         start = 0 if _number(column[0]) == 0 else 1
         for expected, ((line, _), cell) in enumerate(zip(body, column, strict=True), start):
             if _number(cell) != expected:
-                advice = "; put rounds of change in `changes`" * (title in _ROUND_TITLES)
+                advice = "; put rounds of change in `changes`" if title in _ROUND_TITLES else ""
                 raise InputError(
                     f"line {line}: the column '{title}' should count on with {expected}, not '{cell}'{advice}"
                 )

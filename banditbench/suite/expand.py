@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
@@ -11,21 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.engine.pair import Label, Scenario, Variant
-from banditbench.errors import InputError, located, unknown
+from banditbench.api.errors import InputError, located
+from banditbench.model.labels import as_label_value, matches, parse, spell
+from banditbench.model.names import unknown, with_proper_keys
+from banditbench.model.pairs import LabelValue, Scenario, Variant
 from banditbench.registry.catalogue import Registry
-from banditbench.registry.manual import manual_of
-from banditbench.suite.model import PolicySection, ScenarioSection, Suite, Sweep
+from banditbench.registry.docstrings import description_of
+from banditbench.suite.sections import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite
-from banditbench.suite.spelling import matches, parse, spell, spell_value
-from banditbench.suite.values import checked_parameters, respelled, variant_of
+from banditbench.suite.values import checked_parameters, variant_of
 
 _LARGEST_SWEEP = 100_000
 _CHECKPOINTS = 200
 
 
 def variants_in(entry: Any, registry: Registry, folder: Path) -> Iterator[tuple[Variant, list[str]]]:
-    """The variants of a policy given as a spelling, a class or a table, each with its scenario patterns."""
+    """The variants of a policy given as a label, a class or a table, each with its scenario patterns."""
     table = dict(entry) if isinstance(entry, dict) else {"name": entry}
     if isinstance(table.get("name"), type):
         table["name"] = registry.add(table["name"])[0].name
@@ -74,7 +76,7 @@ def _bases(section: ScenarioSection, source: Source, registry: Registry, parents
                 raise unknown("key", typo, ["environment"])
             raise InputError("environment: it is required")
         found = registry.find("environment", section.environment)
-        return [Scenario(found.name, found.item, {}, 0, 0, (), {})]
+        return [Scenario(name=found.name, cls=found.item)]
     with located("like"):
         if section.environment:
             raise InputError("give it or `environment`, not both")
@@ -97,18 +99,19 @@ def _borrowed(reference: str, source: Source, registry: Registry, parents: tuple
 def _scenario(
     base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source, registry: Registry
 ) -> Scenario:
-    names = [*manual_of(base.cls).parameters, *ScenarioSection.model_fields]
-    point = respelled(point, [*manual_of(base.cls).parameters, "horizon"], "parameter")
-    given = _merged(respelled(section.parameters, names, "key"), point)
+    names = [*description_of(base.cls).parameters, *ScenarioSection.model_fields]
+    point = with_proper_keys(point, [*description_of(base.cls).parameters, "horizon"], "parameter")
+    given = _merged(with_proper_keys(section.parameters, names, "key"), point)
     horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon or source.suite.horizon
     parameters = checked_parameters(base.cls, {**base.parameters, **given}, registry, source.folder, horizon)
     swept = {name: horizon if name == "horizon" else _as_swept(point[name], parameters[name]) for name in point}
     name = (section.name or "{}").replace("{}", base.name)
-    labels = {**base.labels, **section.labels}
-    labels |= {key: as_label(value) for key, value in swept.items() if key != "horizon"}  # always a coordinate
+    # NetCDF composes the accents in a name, so a coordinate keeps its name only if they are composed already.
+    labels = {unicodedata.normalize("NFC", key): value for key, value in {**base.labels, **section.labels}.items()}
+    labels |= {key: as_label_value(value) for key, value in swept.items() if key != "horizon"}  # always a coordinate
     _check_text(name, labels)
     runs = section.runs or source.suite.runs
-    scenario = Scenario(spell(name, swept), base.cls, parameters, 0, runs, (), labels)
+    scenario = Scenario(name=spell(name, swept), cls=base.cls, parameters=parameters, labels=labels, runs=runs)
     return with_horizon(scenario, horizon, source.suite)
 
 
@@ -117,17 +120,13 @@ def _as_swept(written: Any, checked: Any) -> Any:
     return str(written) if isinstance(checked, np.ndarray) and isinstance(written, str | Path) else checked
 
 
-def _check_text(name: str, labels: dict[str, Label]) -> None:
+def _check_text(name: str, labels: dict[str, LabelValue]) -> None:
     for key in labels:
         if not re.fullmatch(r"\w([^/\x00-\x1f\x7f]{0,60}[^/\s\x00-\x1f\x7f])?", key):
             raise InputError(f"labels: {key!r} cannot name a coordinate; start with a letter, and leave out '/'")
     for text in (name, *labels.values()):
         if re.search(r"[\x00-\x1f\x7f]", str(text)):
             raise InputError(f"{text!r} holds a control character")
-
-
-def as_label(value: Any) -> Label:
-    return value if isinstance(value, Label) else spell_value(value)
 
 
 def _points(sweep: Sweep) -> list[dict[str, Any]]:

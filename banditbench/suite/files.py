@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from banditbench.errors import InputError
+from banditbench.api.errors import InputError
 
 
 def read_text(path: Path) -> str:

@@ -1,31 +1,26 @@
-"""A suite and the user's options, validated and resolved into pairs. Nothing is played here."""
+"""A suite and the user's changes to it, validated and resolved into scenarios and policies. No plugin is built."""
 
-import itertools
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from banditbench.api.environment import Environment
-from banditbench.engine.pair import Pair, Scenario, Variant
-from banditbench.errors import InputError, located
-from banditbench.fingerprint import Fingerprint
+from banditbench.api.errors import InputError, located
+from banditbench.model.labels import matches, select
+from banditbench.model.pairs import Pair, Scenario, Variant
+from banditbench.model.specs import ClaimSpec, FigureSpec, read_specs
 from banditbench.registry.catalogue import Registry
-from banditbench.results.schema import NOT_ASKED_FOR
-from banditbench.suite.cells import Cell, built_environment, cell_of
 from banditbench.suite.expand import scenarios_in, variants_in, with_horizon
-from banditbench.suite.model import Suite
-from banditbench.suite.requests import resolved_requests
-from banditbench.suite.source import SuiteLike, read_suite
-from banditbench.suite.spelling import matches, select
+from banditbench.suite.sections import Suite
+from banditbench.suite.source import Source, SuiteLike, read_suite
 
 _REPLACEABLE = ("runs", "horizon", "seed", "trace")
 
 
-@dataclass(frozen=True)
-class Options:
+@dataclass(frozen=True, kw_only=True)
+class SuiteOptions:
     """What the user changes about a suite. `banditbench.run` describes each."""
 
     runs: int | None = None
@@ -39,68 +34,80 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Entrant:
+    """A policy, and the patterns of the scenarios that it is to play."""
+
+    variant: Variant
+    patterns: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
-    name: str
-    file: Path | None
+    """What is to be run.
+
+    Attributes:
+        suite: The suite, with the options applied.
+        stated_horizons: Each scenario's horizon in the suite, whatever the options say.
+        command: The command line that does the same, or "" if there is none.
+    """
+
+    source: Source
     suite: Suite
+    options: SuiteOptions
     registry: Registry
     scenarios: list[Scenario]
-    policies: list[Variant]
-    environments: dict[str, Environment]
-    cells: list[Cell]
-    code: dict[type, Fingerprint]
-    horizon_changed: bool
+    entrants: list[Entrant]
+    claims: list[ClaimSpec]
+    figures: list[FigureSpec]
+    stated_horizons: dict[str, int]
     command: str
-    whole: bool  # whether it has all of the suite's scenarios and policies
 
     @property
-    def modules(self) -> set[str]:
-        """The modules that the plugins' code comes from."""
-        return {name for code in self.code.values() for name in code.modules}
+    def is_complete(self) -> bool:
+        """Whether it has all of the suite's scenarios and policies."""
+        return not (self.options.scenarios or self.options.policies)
+
+    def pairs(self) -> Iterator[Pair]:
+        """Those that the suite asks for."""
+        for scenario in self.scenarios:
+            for entrant in self.entrants:
+                if any(matches(scenario.name, pattern) for pattern in entrant.patterns):
+                    yield Pair(scenario, entrant.variant)
 
 
-def make_plan(suite: SuiteLike, options: Options, registry: Registry | None = None) -> Plan:
+def make_plan(suite: SuiteLike, options: SuiteOptions, registry: Registry | None = None) -> Plan:
     registry = registry or Registry()
     for plugin in options.plugins:
         registry.add(plugin)
     source, changes = read_suite(suite, registry), _changes(options)
+    changed = source.suite.model_copy(update=changes)
     with located(source.place):
-        for plugin in source.suite.plugins:
+        for plugin in changed.plugins:
             registry.add(source.folder / plugin)
-        listed = _variants(source.suite.policies, registry, source.folder)
+        listed = _entrants(changed.policies, registry, source.folder)
         written = _distinct(list(scenarios_in(source, registry)))
-        labels = list(dict.fromkeys(variant.label for variant, _ in listed))
-        requests = resolved_requests(source.suite.claims, source.suite.figures, list(written), labels)
-        resolved = source.suite.model_copy(update=changes | requests)
+        labels = list(dict.fromkeys(each.variant.label for each in listed))
+        claims = read_specs(ClaimSpec, changed.claims, list(written), labels)
+        figures = read_specs(FigureSpec, changed.figures, list(written), labels)
         names = select(list(written), options.scenarios or "*", "scenario")
-        scenarios = [_changed(written[name], changes, resolved) for name in names]
-        environments = {each.name: built_environment(each, written[each.name].horizon) for each in scenarios}
-
-    cells = []
-    for scenario, (variant, patterns) in itertools.product(scenarios, _chosen_policies(listed, registry, options)):
-        pair, asked = Pair(scenario, variant), any(matches(scenario.name, pattern) for pattern in patterns)
-        cells.append(cell_of(pair, environments[scenario.name]) if asked else Cell(pair, "skipped", NOT_ASKED_FOR))
-    with located(source.place):
-        cells = _without_idle_policies(cells, options)
-    policies = list({cell.pair.policy.label: cell.pair.policy for cell in cells}.values())
-    classes: set[type] = {*(each.cls for each in scenarios), *(cls for each in policies for cls in each.classes)}
+        scenarios = [_changed(written[name], changes, changed) for name in names]
+    if not (entrants := _chosen(listed, registry, options)):
+        raise InputError(f"{source.place}: policies: there are none")
     return Plan(
-        name=source.name,
-        file=source.file,
-        suite=resolved,
+        source=source,
+        suite=changed,
+        options=options,
         registry=registry,
         scenarios=scenarios,
-        policies=policies,
-        environments=environments,
-        cells=cells,
-        code={cls: Fingerprint(cls) for cls in classes},
-        horizon_changed=any(each.horizon != written[each.name].horizon for each in scenarios),
+        entrants=entrants,
+        claims=claims,
+        figures=figures,
+        stated_horizons={name: written[name].horizon for name in names},
         command=_command(suite, options),
-        whole=not (options.scenarios or options.policies),
     )
 
 
-def _changes(options: Options) -> dict[str, Any]:
+def _changes(options: SuiteOptions) -> dict[str, Any]:
     """The suite's keys that the options replace, checked as they would be in the file."""
     given = {name: value for name, value in vars(options).items() if name in _REPLACEABLE and value is not None}
     return {name: value for name, value in Suite.read({"scenarios": [], **given}) if name in given}
@@ -113,14 +120,16 @@ def _changed(scenario: Scenario, changes: dict[str, Any], suite: Suite) -> Scena
     return with_horizon(scenario, changes.get("horizon", scenario.horizon), suite)
 
 
-def _command(suite: SuiteLike, options: Options) -> str:
-    """The command line that does the same, if there is one."""
+def _command(suite: SuiteLike, options: SuiteOptions) -> str:
     flags = {"policies": "policy", "scenarios": "scenario", "plugins": "plugin"}
     words: list[Any] = ["banditbench", "suite", "run", suite]
     for name, given in vars(options).items():
-        for value in given if isinstance(given, Sequence) else [] if given is None else [given]:
-            words += [f"--{flags.get(name, name)}", value]
-    return shlex.join(map(str, words)) if all(isinstance(word, str | int | Path) for word in words) else ""
+        if given is not None:
+            for value in given if isinstance(given, Sequence) else [given]:
+                words += [f"--{flags.get(name, name)}", value]
+    if not all(isinstance(word, str | int | Path) for word in words):
+        return ""
+    return shlex.join(map(str, words))
 
 
 def _distinct(scenarios: list[Scenario]) -> dict[str, Scenario]:
@@ -132,33 +141,31 @@ def _distinct(scenarios: list[Scenario]) -> dict[str, Scenario]:
     return {each.name: each for each in scenarios}
 
 
-def _variants(entries: Iterable[Any], registry: Registry, folder: Path = Path()) -> list[tuple[Variant, list[str]]]:
-    return [each for entry in entries for each in variants_in(entry, registry, folder)]
+def _entrants(entries: Iterable[Any], registry: Registry, folder: Path = Path()) -> list[Entrant]:
+    return [Entrant(*each) for entry in entries for each in variants_in(entry, registry, folder)]
 
 
-def _chosen_policies(
-    listed: list[tuple[Variant, list[str]]], registry: Registry, options: Options
-) -> list[tuple[Variant, list[str]]]:
+def _chosen(listed: list[Entrant], registry: Registry, options: SuiteOptions) -> list[Entrant]:
+    """The suite's policies, or those that the options name instead, and the added ones: each label once."""
     chosen = [] if options.policies else list(listed)
     for entry in options.policies:
         # A bare name picks the suite's variants of that policy, unless the suite has it bare too.
-        family = [each for each in listed if each[0].cls.name == entry]
-        chosen += [each for each in listed if each[0].label == entry] or family or _variants([entry], registry)
-    by_label: dict[str, tuple[Variant, list[str]]] = {}
-    for variant, patterns in chosen + _variants(options.add, registry):
-        by_label.setdefault(variant.label, (variant, []))[1].extend(patterns)
+        exact = [each for each in listed if each.variant.label == entry]
+        family = [each for each in listed if each.variant.cls.name == entry]
+        chosen += exact or family or _entrants([entry], registry)
+    by_label: dict[str, Entrant] = {}
+    for entrant in chosen + _entrants(options.add, registry):
+        first = by_label.setdefault(entrant.variant.label, Entrant(entrant.variant, []))
+        if first.variant is not entrant.variant and _differ(first.variant, entrant.variant):
+            raise InputError(
+                f"two policies are called '{first.variant}', but their parameters differ; rename one value"
+            )
+        first.patterns.extend(entrant.patterns)
     return list(by_label.values())
 
 
-def _without_idle_policies(cells: list[Cell], options: Options) -> list[Cell]:
-    """Refuse a policy that fits no scenario, unless it is the suite's own and the user left its scenarios out."""
-    if not cells:
-        raise InputError("policies: there are none")
-    busy = {cell.pair.policy.label for cell in cells if cell.status != "skipped"}
-    asked = {cell.pair.policy.label: cell.reason for cell in cells if cell.reason != NOT_ASKED_FOR}
-    for label in dict.fromkeys(cell.pair.policy.label for cell in cells):
-        chosen_by_user = label in asked and (options.add or options.policies)
-        if label not in busy and (not options.scenarios or not busy or chosen_by_user):
-            cause = f"it {asked[label]}" if label in asked else "its `scenarios` match none"
-            raise InputError(f"the policy '{label}' fits no scenario: {cause}")
-    return [cell for cell in cells if cell.pair.policy.label in asked]
+def _differ(first: Variant, second: Variant) -> bool:
+    """Two functions or objects may print alike."""
+    from banditbench.provenance.identity import Identity
+
+    return Identity(sorted(first.parameters.items())).text != Identity(sorted(second.parameters.items())).text

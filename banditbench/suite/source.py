@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from banditbench.errors import InputError, located
+from banditbench.api.errors import InputError, located
 from banditbench.registry.catalogue import Registry
 from banditbench.suite.files import read_text, read_toml
-from banditbench.suite.model import Suite
+from banditbench.suite.sections import Suite
 
 SuiteLike = str | Path | Mapping[str, Any]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from banditbench.api.errors import InputError, located
 from banditbench.api.parameters import Floats
-from banditbench.errors import InputError, located
 from banditbench.suite.csv_table import read_csv
 from banditbench.suite.files import read_text
 

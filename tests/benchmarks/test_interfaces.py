@@ -10,10 +10,10 @@ from support import cli, run, write_suite
 from timing import FIGURES, bernoulli, least_seconds
 
 import banditbench
-from banditbench import storage
 from banditbench.analysis.figures import render
 from banditbench.analysis.report import report
 from banditbench.results.files import save
+from banditbench.system import cache as cache_folder
 
 SIZES = {"small": (1, 10), "many runs": (2, 10_000), "many scenarios": (1000, 10)}
 POLICIES = ["ucb1", "exp3", "uniform"]
@@ -32,7 +32,7 @@ def test_command(timed, words):
 
 def test_stability(timed, tmp_path):
     def afresh():
-        shutil.rmtree(storage.cache_directory() / "units", ignore_errors=True)
+        shutil.rmtree(cache_folder.directory() / "units", ignore_errors=True)
         cli("suite", "run", "stability")
 
     first = least_seconds(

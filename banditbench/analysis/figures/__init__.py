@@ -15,11 +15,12 @@ from banditbench.analysis.figures.curves import regret_curves
 from banditbench.analysis.figures.facets import MOST_PANELS
 from banditbench.analysis.figures.play import arm_shares, one_run
 from banditbench.analysis.figures.sweeps import against_parameter, cost_against_queries
-from banditbench.analysis.metrics import whole
 from banditbench.analysis.selection import narrowed, varying
-from banditbench.errors import InputError
-from banditbench.suite import requests
-from banditbench.suite.spelling import matches
+from banditbench.api.errors import InputError
+from banditbench.model.labels import matches
+from banditbench.model.specs import FigureSpec, Names
+from banditbench.model.status import Status
+from banditbench.results.dimensions import with_all_dimensions
 
 FORMATS = ("png", "svg", "pdf")
 _DIMENSIONS = {"scenarios": "scenario", "policies": "policy"}
@@ -32,18 +33,18 @@ _DRAWERS = {
 }
 
 
-def wanted_figures(dataset: xr.Dataset) -> dict[str, requests.Figure]:
+def wanted_figures(dataset: xr.Dataset) -> dict[str, FigureSpec]:
     """By file name: those of the suite's figures that these results have data for, or else sensible ones."""
-    dataset = whole(dataset)
+    dataset = with_all_dimensions(dataset)
     figures = []
-    for asked in map(requests.Figure.read, json.loads(dataset.attrs["suite"]).get("figures", [])):
+    for asked in map(FigureSpec.read, json.loads(dataset.attrs["suite"]).get("figures", [])):
         present = {key: _present(dataset, dimension, getattr(asked, key)) for key, dimension in _DIMENSIONS.items()}
         if all(present.values()):
             figures.append(asked.model_copy(update=present))
     figures = figures or _sensible(dataset)
     if "trace_arm" in dataset and all(each.kind != "run" for each in figures):
-        figures.append(requests.Figure(kind="run"))
-    named: dict[str, requests.Figure] = {}
+        figures.append(FigureSpec(kind="run"))
+    named: dict[str, FigureSpec] = {}
     for each in figures:
         name = (
             re.sub(r"[^\w.-]+", "-", each.name or "-".join(filter(None, (each.kind, each.x)))).strip(".-")[:80]
@@ -53,9 +54,9 @@ def wanted_figures(dataset: xr.Dataset) -> dict[str, requests.Figure]:
     return named
 
 
-def draw(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
-    dataset = narrowed(whole(dataset), wanted.scenarios, wanted.policies)
-    ran = dataset["status"] == "ok"
+def draw(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
+    dataset = narrowed(with_all_dimensions(dataset), wanted.scenarios, wanted.policies)
+    ran = dataset["status"] == Status.OK
     if not ran.any():
         raise InputError("there is nothing to draw: no pair ran")
     dataset = dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
@@ -80,7 +81,7 @@ def render(figure: Figure, form: str) -> bytes:
     return content.getvalue()
 
 
-def _present(dataset: xr.Dataset, dimension: str, patterns: requests.Names) -> list[str]:
+def _present(dataset: xr.Dataset, dimension: str, patterns: Names) -> list[str]:
     names = dataset[dimension].values
     return [
         each
@@ -89,20 +90,20 @@ def _present(dataset: xr.Dataset, dimension: str, patterns: requests.Names) -> l
     ]
 
 
-def _sensible(dataset: xr.Dataset) -> list[requests.Figure]:
+def _sensible(dataset: xr.Dataset) -> list[FigureSpec]:
     scenarios = dataset["scenario"].values.tolist()
     first: dict[str, Any] = {"scenarios": scenarios[:MOST_PANELS]}
     if len(scenarios) > MOST_PANELS:
         first["title"] = f"The first {MOST_PANELS} of {len(scenarios)} scenarios"
-    figures = [requests.Figure(kind="regret", **first)]
+    figures = [FigureSpec(kind="regret", **first)]
     for name in varying(dataset, "scenario"):
         others = [map(str, dataset[each].values) for each in varying(dataset, "scenario") if each != name]
         panels = len(set(zip(*others, strict=True)))
         if dataset[name].dtype.kind in "fi" and panels <= min(MOST_PANELS, len(scenarios) // 2):
-            figures.append(requests.Figure(kind="sweep", x=name))
+            figures.append(FigureSpec(kind="sweep", x=name))
     for name in varying(dataset, "policy"):
         if dataset[name].dtype.kind in "fi" and len(set(dataset[name].dropna("policy").values)) > 2:
-            figures.append(requests.Figure(kind="sweep", x=name, **first))
+            figures.append(FigureSpec(kind="sweep", x=name, **first))
     if "queries" in dataset and dataset["queries"].any():
-        figures.append(requests.Figure(kind="cost", **first))
-    return [*figures, requests.Figure(kind="arms", **first)]
+        figures.append(FigureSpec(kind="cost", **first))
+    return [*figures, FigureSpec(kind="arms", **first)]

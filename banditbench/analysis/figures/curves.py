@@ -9,13 +9,13 @@ from banditbench.analysis.estimates import mean_interval
 from banditbench.analysis.figures import style
 from banditbench.analysis.figures.facets import facet
 from banditbench.analysis.selection import shown, varying
-from banditbench.errors import InputError
-from banditbench.suite import requests
+from banditbench.api.errors import InputError
+from banditbench.model.specs import FigureSpec
 
 _MOST_IN_LEGEND = 3  # variants of one algorithm; more go along a colour scale
 
 
-def regret_curves(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
+def regret_curves(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     curves = mean_interval(dataset["regret"]).assign_coords(marked=("policy", notes.marked_policies(dataset)))
     figure, panels = facet(curves, [wanted.panels or "scenario"], wanted.rows)
     scale, scaled = _colour_scale(dataset, [part.drop_vars("marked") for _, part in panels])
@@ -64,7 +64,9 @@ def _colour_scale(dataset: xr.Dataset, panels: list[xr.Dataset]) -> tuple[style.
         return style.Scale(name, sorted(set(dataset[name].values.tolist()))), dataset["policy"].values.tolist()
     for algorithm in dict.fromkeys(dataset["algorithm"].values):
         family = dataset.isel(policy=dataset["algorithm"].values == algorithm)
-        for name in varying(family, "policy") if family.sizes["policy"] > _MOST_IN_LEGEND else ():
+        if family.sizes["policy"] <= _MOST_IN_LEGEND:
+            continue
+        for name in varying(family, "policy"):
             if family[name].dtype.kind in "fi" and _tells_apart(family, name):
                 hue = style.colour_of(algorithm) if family.sizes["policy"] < dataset.sizes["policy"] else None
                 return style.Scale(name, sorted(family[name].values.tolist()), hue), family["policy"].values.tolist()

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from banditbench.analysis.figures import style
 from banditbench.analysis.selection import coordinate, shown
-from banditbench.errors import InputError
+from banditbench.api.errors import InputError
 
 MOST_PANELS = 36
 

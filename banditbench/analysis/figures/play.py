@@ -12,8 +12,9 @@ from banditbench.analysis import notes
 from banditbench.analysis.estimates import moments
 from banditbench.analysis.figures import style
 from banditbench.analysis.figures.facets import facet
-from banditbench.errors import InputError
-from banditbench.suite import requests
+from banditbench.api.errors import InputError
+from banditbench.model.specs import FigureSpec
+from banditbench.model.status import Status
 
 _MOST_TRACES = 12
 _COLUMNS = 800  # of a trace's picture; longer runs are binned
@@ -21,7 +22,7 @@ _CHANGE = {"color": "#000000", "linestyle": "--", "linewidth": 0.8}
 _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
 
 
-def arm_shares(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
+def arm_shares(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     shares = (moments(dataset["pulls"])[0] / dataset["horizon"]).to_dataset(name="share")
     figure, panels = facet(shares, ["scenario"], wanted.rows)
     labels = notes.marked_policies(dataset)
@@ -41,13 +42,13 @@ def arm_shares(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
     return figure
 
 
-def one_run(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
+def one_run(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     """The first traced run of the first scenario."""
     if "trace_arm" not in dataset:
         raise InputError("these results hold no trace; run the suite with --trace 0")
     trace = dataset.isel(scenario=0, traced_run=0)
     trace = trace.isel(round=slice(int(trace["horizon"])))
-    played = np.flatnonzero(trace["status"].values == "ok")[:_MOST_TRACES]
+    played = np.flatnonzero(trace["status"].values == Status.OK)[:_MOST_TRACES]
     labels = np.array(notes.marked_policies(dataset))[played].tolist()
     figure, panels = style.grid([[label] for label in labels] or [[""]], size=(9, 1.35), sharex=True)
     for j, axes in zip(played, panels.values(), strict=False):

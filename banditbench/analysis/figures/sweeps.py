@@ -14,12 +14,12 @@ from banditbench.analysis.figures import style
 from banditbench.analysis.figures.facets import facet
 from banditbench.analysis.metrics import metric_of, title_of
 from banditbench.analysis.selection import coordinate, varying
-from banditbench.errors import InputError
-from banditbench.suite import requests
-from banditbench.suite.spelling import parse, spell
+from banditbench.api.errors import InputError
+from banditbench.model.labels import parse, spell
+from banditbench.model.specs import FigureSpec
 
 
-def against_parameter(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
+def against_parameter(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     if wanted.x is None:
         raise InputError("a sweep figure needs x, the coordinate to draw along")
     x = coordinate(dataset, wanted.x, numeric=True)
@@ -36,7 +36,7 @@ def against_parameter(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
     return figure
 
 
-def cost_against_queries(dataset: xr.Dataset, wanted: requests.Figure) -> Figure:
+def cost_against_queries(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     """Variants that set their own rate of queries are stars, labelled with the rate that they chose."""
     if "queries" not in dataset or not dataset["queries"].any():
         raise InputError("a cost figure needs policies that query")
@@ -99,8 +99,9 @@ def _draw(
             if order:
                 [handles[label]] = axes.plot(x[order], mean[order], **styles[label])
                 axes.vlines(x[order], low[order], high[order], color=styles[label]["color"], linewidth=1)
-            for level in mean[np.isnan(x) & ~np.isnan(mean)][: 0 if order else None]:
-                handles[label] = axes.axhline(level, **{**styles[label], "marker": ""}, linewidth=1)
+            else:
+                for level in mean[np.isnan(x) & ~np.isnan(mean)]:
+                    handles[label] = axes.axhline(level, **{**styles[label], "marker": ""}, linewidth=1)
         style.scale(
             axes, "x", log=bool(part["abscissa"].min() > 0 and part["abscissa"].max() > 15 * part["abscissa"].min())
         )

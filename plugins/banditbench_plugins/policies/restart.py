@@ -8,7 +8,7 @@ from numpy.random import Generator
 from banditbench import DetectorPart, NonNegative, Policy, PolicyPart, Probability, Problem, Unsuitable, restore
 from banditbench_plugins.detectors.splits import Glr
 from banditbench_plugins.policies.kl_ucb import KlUcb
-from banditbench_plugins.policies.rota import Rota
+from banditbench_plugins.policies.round_robin import RoundRobin
 
 Restarts: TypeAlias = Literal["global", "local"]
 
@@ -95,7 +95,7 @@ class Restart(Episodes):
             raise Unsuitable("needs a base policy that defines `forget`, for local restarts")
         self.arms, self.exploration = problem.arms, float(exploration)
         self.at_random, self.growing = schedule == "random", schedule == "growing"
-        self.rota, self.listens_to_play = Rota(problem, queries), queries == 0
+        self.round_robin, self.listens_to_play = RoundRobin(problem, queries), queries == 0
         self.episode, self.alarmed, self.phase = 1, False, 0
         self.period = self.forcing_period()
 
@@ -114,7 +114,7 @@ class Restart(Episodes):
         return super().select(t, rng)
 
     def query(self, t: int, rng: Generator) -> int | None:
-        return self.rota.next(t)
+        return self.round_robin.next(t)
 
     def update(self, arm: int, reward: float) -> None:
         super().update(arm, reward)

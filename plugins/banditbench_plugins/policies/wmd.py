@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Count, IndexPolicy, Positive, Problem, Ties, Unsuitable
-from banditbench_plugins.policies.rota import Rota
+from banditbench_plugins.policies.round_robin import RoundRobin
 
 
 class Wmd(IndexPolicy):
@@ -51,7 +51,7 @@ class Wmd(IndexPolicy):
             raise Unsuitable("needs `epsilon`, since the scenario has no change to derive it from")
         self.epsilon = epsilon or problem.hints["least_change"] / 2
         self.queries = _optimal_rate(problem, self.epsilon) if isinstance(queries, str) else queries
-        self.rota = Rota(problem, self.queries)
+        self.round_robin = RoundRobin(problem, self.queries)
         log_horizon = math.log(problem.horizon)
         samples = max(1, int(min(log_horizon / (2 * self.epsilon) / self.epsilon, problem.horizon)))
         self.window = window or min(int(problem.arms / self.queries) * samples, problem.horizon)
@@ -66,7 +66,7 @@ class Wmd(IndexPolicy):
         return float(self.means[arm] + np.sqrt(self.exploration / self.pulls[arm]))
 
     def query(self, t: int, rng: Generator) -> int | None:
-        return self.rota.next(t)
+        return self.round_robin.next(t)
 
     def update(self, arm: int, reward: float) -> None:
         self.played = arm
@@ -100,7 +100,7 @@ class Wmd(IndexPolicy):
         for arm in range(len(self.seen) if shifted else 0):
             self.reference[arm] = math.inf
             self.forget(arm)
-        self.age = self.rota.turn = 0
+        self.age = self.round_robin.turn = 0
         return shifted
 
 

@@ -1,1 +1,0 @@
-"""Plays units of work: a scenario, a policy and a block of runs."""

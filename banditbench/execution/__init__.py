@@ -1,0 +1,1 @@
+"""From a plan to its result: where and how each pair is played, and what is reused."""

@@ -1,0 +1,124 @@
+"""The tasks that build an environment or a policy once, and report on it in plain values."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from banditbench.api.environment import Environment
+from banditbench.api.errors import InputError, Unsuitable
+from banditbench.api.policy import Policy
+from banditbench.api.problem import Hints, Problem
+from banditbench.execution.parcels import Parcel
+from banditbench.model.labels import to_json
+from banditbench.model.pairs import Pair, Scenario, overrides
+from banditbench.model.planned import Built
+from banditbench.model.variables import When
+from banditbench.provenance.blame import explained
+from banditbench.provenance.digests import Digest
+from banditbench.simulation.building import build_environment, build_policy, environment_to_read
+from banditbench.simulation.loop import BadValue, holds_nan
+from banditbench.simulation.progress import ProgressFlags, announce_build
+from banditbench.simulation.randomness import global_random_state_refused
+from banditbench.simulation.recorder import offered_by
+
+MOST_ARMS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvironmentFacts:
+    """`environment` is there only if it is built in."""
+
+    built: Built
+    declared: dict[str, Any]
+    offers: frozenset[When]
+    environment: Environment | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyFacts:
+    built: Built
+    told: tuple[str, ...]
+    holds_nan: bool
+
+
+def inspect_environment(
+    flags: ProgressFlags, parcel: Parcel[Scenario], left_open: list[str], stated_horizon: int
+) -> EnvironmentFacts | InputError:
+    """A task. An InputError is returned, since it is the user's to mend and no fault of the plugin."""
+    _refuse_iterators(parcel)
+    with parcel.opened() as scenario:
+        announce_build(flags, 0)
+        try:
+            with global_random_state_refused():
+                environment = build_environment(scenario)
+            _check(environment, scenario, stated_horizon)
+        except (ValueError, BadValue) as error:
+            return InputError(str(error))
+        except OSError as error:
+            return InputError(explained(error))
+        declared = {name: each for name, each in vars(environment.problem).items() if name not in ("hints", "features")}
+        return EnvironmentFacts(
+            built=_as_built(environment, left_open, parcel),
+            declared=_in_plain_values(declared),
+            offers=offered_by(environment),
+            environment=environment if parcel.is_built_in else None,
+        )
+
+
+def inspect_policy(
+    flags: ProgressFlags, parcel: Parcel[Pair], left_open: list[str]
+) -> PolicyFacts | Unsuitable | InputError:
+    """A task. The two errors are returned, since neither is a fault of the plugin."""
+    _refuse_iterators(parcel)
+    with parcel.opened() as pair:
+        if overrides(pair.policy.cls, Policy, "foresee") and not overrides(pair.scenario.cls, Environment, "best_arm"):
+            return Unsuitable("needs an environment that can name its best arm")
+        announce_build(flags, 0)
+        problem = environment_to_read(pair.scenario).problem
+        hints = Hints(problem.hints)
+        try:
+            with global_random_state_refused():
+                policy = build_policy(pair, problem, hints=hints)
+        except Unsuitable as reason:
+            return Unsuitable(str(reason.args[0]) if reason.args else "does not fit")
+        except InputError as error:
+            return InputError(str(error))
+        built = _as_built(policy, left_open, parcel)
+        return PolicyFacts(built=built, told=tuple(sorted(hints.read)), holds_nan=holds_nan(policy))
+
+
+def _refuse_iterators(parcel: Parcel[Any]) -> None:
+    if parcel.holds_iterator:
+        raise BadValue(
+            f"it keeps {parcel.obstacle} on a class or a module, which each run would take over from the last; "
+            "make it in __init__"
+        )
+
+
+def _check(environment: Environment, scenario: Scenario, stated_horizon: int) -> None:
+    problem = getattr(environment, "problem", None)
+    if not isinstance(problem, Problem) or problem.horizon != scenario.horizon:
+        raise InputError(f"{scenario.cls.__name__}.__init__ must set self.problem, with the horizon that it is given")
+    if not 1 <= problem.arms <= MOST_ARMS:
+        raise InputError(f"it has {problem.arms:,} arms, and the limits are 1 and {MOST_ARMS:,}")
+    if environment.last_event > max(stated_horizon, scenario.horizon):
+        raise InputError(
+            f"it has a segment or change in round {environment.last_event}, after the horizon, {stated_horizon}"
+        )
+
+
+def _as_built(plugin: object, left_open: list[str], parcel: Parcel[Any]) -> Built:
+    """A parameter that was left as None is read from the field of its name, if that holds a plain value."""
+    fields = {name: getattr(plugin, name, None) for name in left_open}
+    chosen = {name: each for name, each in fields.items() if isinstance(each, int | float | str | tuple)}
+    if parcel.is_built_in:
+        return Built(chosen=chosen)
+    digest = Digest(plugin)
+    doubt = f"it holds {digest.obstacles[0]}" if digest.obstacles else ""
+    return Built(chosen=_in_plain_values(chosen), state=digest.text, doubt=doubt)
+
+
+def _in_plain_values(values: dict[str, Any]) -> dict[str, Any]:
+    """Without any class of the plugin's, which could not leave a worker."""
+    plain: dict[str, Any] = json.loads(to_json(values))
+    return plain

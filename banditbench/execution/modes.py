@@ -1,0 +1,138 @@
+"""Decides how each pair is played, and compiles what that needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+from typing import Any
+
+from banditbench.compiler import kernels
+from banditbench.compiler.backend import MachineCode
+from banditbench.compiler.kernels import KernelSpec
+from banditbench.execution.compiling import compile_kernels, kernel_spec
+from banditbench.execution.local import LocalExecutor, Work
+from banditbench.execution.playing import INTERPRETER, Mode
+from banditbench.execution.trial import ROTATION, first_rounds, objection_to, trial_rounds
+from banditbench.model.pairs import Pair
+from banditbench.model.planned import PlannedScenario
+from banditbench.model.status import Engine
+from banditbench.simulation.outcomes import Failure
+
+# Code for one fixed size is about twice as fast, and takes half a second to make.
+_ROUNDS_WORTH_PINNING = 1_000_000
+_MOST_PINNED_SIZES = 12
+
+
+@dataclass(eq=False)
+class _Candidate:
+    """A pair on its way to a mode."""
+
+    pair: Pair
+    scenario: PlannedScenario
+    rounds: int
+    mode: Mode = INTERPRETER
+
+    def turn_down(self, reason: str) -> None:
+        self.mode = INTERPRETER.because(self.mode.note or reason)  # the first reason says most
+
+    def in_machine_code(self, engine: Engine) -> Pair:
+        """The pair; or, where only its environment is compiled, that with a policy which is beyond suspicion."""
+        return replace(self.pair, policy=ROTATION) if engine is Engine.BRIDGED else self.pair
+
+
+class ModeChooser:
+    """Gives each pair the fastest mode that works: compiled, else bridged, else interpreted."""
+
+    def __init__(
+        self, executor: LocalExecutor, scenarios: dict[str, PlannedScenario], waiting: Callable[[], None] = lambda: None
+    ) -> None:
+        self._executor, self._scenarios, self._waiting = executor, scenarios, waiting
+
+    def modes(self, pairs: Sequence[Pair], rounds: Sequence[int]) -> list[Mode]:
+        """`rounds` says how much of each pair is to be played."""
+        candidates = [
+            _Candidate(pair, self._scenarios[pair.scenario.name], count)
+            for pair, count in zip(pairs, rounds, strict=True)
+        ]
+        hopeful = [each for each in candidates if each.pair.scenario.cls.compiled]
+        self._try(Engine.COMPILED, [each for each in hopeful if each.pair.policy.compiled])
+        self._try(Engine.BRIDGED, [each for each in hopeful if each.mode.engine is Engine.INTERPRETED])
+        return [each.mode for each in candidates]
+
+    def _try(self, engine: Engine, candidates: list[_Candidate]) -> None:
+        specs = _pinned_where_it_pays(self._specs(engine, candidates))
+        codes = self._codes(engine, specs)
+        for candidate, spec in specs.items():
+            code = codes[spec]
+            if isinstance(code, Failure):
+                candidate.turn_down(code.cause)
+                continue
+            foreign = engine is Engine.BRIDGED and not candidate.pair.scenario.is_built_in
+            candidate.mode = Mode(engine, spec, code, candidate.mode.note, bridges_a_plugin=foreign)
+        self._put_on_trial(engine, [each for each in candidates if each.mode.engine is engine])
+
+    def _specs(self, engine: Engine, candidates: list[_Candidate]) -> dict[_Candidate, KernelSpec]:
+        started = [self._executor.start(Work.BUILDING, kernel_spec, each.pair, engine) for each in candidates]
+        specs = {}
+        for candidate, spec in zip(candidates, self._finished(started), strict=True):
+            if isinstance(spec, Failure):
+                candidate.turn_down(spec.cause)
+            else:
+                specs[candidate] = spec
+        return specs
+
+    def _codes(self, engine: Engine, specs: dict[_Candidate, KernelSpec]) -> dict[KernelSpec, MachineCode | Failure]:
+        """The code for each spec, or why there is none. Programs compile side by side."""
+        codes: dict[KernelSpec, MachineCode | Failure] = {}
+        missing: dict[str, dict[KernelSpec, _Candidate]] = defaultdict(dict)
+        for spec, candidate in {spec: candidate for candidate, spec in specs.items()}.items():
+            if code := kernels.find(spec):
+                codes[spec] = code
+            else:
+                missing[spec.program][spec] = candidate
+        started = []
+        for batch in missing.values():
+            pair = next(iter(batch.values())).in_machine_code(engine)
+            started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch)))
+        for batch, built in zip(missing.values(), self._finished(started), strict=True):
+            if isinstance(built, Failure):
+                codes |= dict.fromkeys(batch, built)
+                continue
+            for spec, code in zip(batch, built, strict=True):
+                kernels.keep(spec, code)
+                codes[spec] = code
+        return codes
+
+    def _put_on_trial(self, engine: Engine, candidates: list[_Candidate]) -> None:
+        """One pair is tried for all that share its program and its policy."""
+        groups: dict[tuple[str, str], list[_Candidate]] = defaultdict(list)
+        for candidate in candidates:
+            assert candidate.mode.spec
+            groups[candidate.mode.spec.program, candidate.in_machine_code(engine).policy.label].append(candidate)
+        started = []
+        for first, *_ in groups.values():
+            pair = first_rounds(first.in_machine_code(engine), trial_rounds(first.scenario))
+            started.append(self._executor.start(Work.MACHINE_CODE, objection_to, pair, first.mode, 1))
+        for group, objection in zip(groups.values(), self._finished(started), strict=True):
+            if objection:
+                reason = f"its trial failed in {objection}" if isinstance(objection, Failure) else objection
+                for candidate in group:
+                    candidate.turn_down(reason)
+
+    def _finished(self, futures: list["Future[Any]"]) -> list[Any]:
+        while wait(futures, timeout=0.1).not_done:
+            self._waiting()
+        return [each.result() for each in futures]
+
+
+def _pinned_where_it_pays(specs: dict[_Candidate, KernelSpec]) -> dict[_Candidate, KernelSpec]:
+    work: dict[str, Counter[KernelSpec]] = defaultdict(Counter)
+    for candidate, spec in specs.items():
+        work[spec.program][spec] += candidate.rounds * max(1, candidate.scenario.arms // 10)  # in rounds of few arms
+    worthy = {
+        spec
+        for sizes in work.values()
+        for spec, total in sizes.most_common(_MOST_PINNED_SIZES)
+        if total >= _ROUNDS_WORTH_PINNING
+    }
+    return {candidate: spec if spec in worthy else spec.for_any_size() for candidate, spec in specs.items()}

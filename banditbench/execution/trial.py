@@ -1,0 +1,61 @@
+"""Before machine code is used, it plays a few rounds beside the interpreter."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from banditbench.api.policy import Policy
+from banditbench.api.problem import Problem
+from banditbench.execution.parcels import Parcel
+from banditbench.execution.playing import INTERPRETER, Mode, play_block
+from banditbench.execution.tasks import attempt
+from banditbench.model.pairs import Pair, Variant
+from banditbench.model.planned import PlannedScenario
+from banditbench.simulation.outcomes import Failure, Unexplained
+from banditbench.simulation.progress import ProgressFlags
+
+_MOST_ROUNDS = 200
+_MOST_WORK = 200_000
+
+
+class Rotation(Policy):
+    """Plays each arm in turn, to put an environment on trial."""
+
+    name = "each-arm-in-turn"
+    compiled = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.arms = problem.arms
+
+    def select(self, t: int, rng: Generator) -> int:
+        return t % self.arms
+
+
+ROTATION = Variant(Rotation.name, Rotation, {})
+
+
+def trial_rounds(planned: PlannedScenario) -> int:
+    """Fewer where rounds are costly."""
+    work = planned.arms * max(10, (1 + (planned.declared["order"] or 0)) ** 2)
+    return int(min(planned.scenario.horizon, _MOST_ROUNDS, _MOST_WORK // work))
+
+
+def first_rounds(pair: Pair, rounds: int) -> Pair:
+    """The pair with runs that end after `rounds`, and record the regret in each."""
+    return replace(pair, scenario=replace(pair.scenario, checkpoints=tuple(range(rounds + 1))))
+
+
+def objection_to(flags: ProgressFlags, parcel: Parcel[Pair], mode: Mode, runs: int) -> str:
+    """A task: how the first runs differ between `mode` and the interpreter, or "" if they do not."""
+    fast, plain = (attempt(flags, play_block, parcel, range(runs), each) for each in (mode, INTERPRETER))
+    if isinstance(plain, Failure):
+        return "" if isinstance(fast, Failure) else f"it fails when interpreted, in {plain}"
+    if isinstance(fast, Failure):
+        return f"{fast.cause} in round {fast.round}" if isinstance(fast, Unexplained) else fast.cause
+    for name, expected in plain.arrays.items():
+        alike = np.isclose(fast.arrays[name], expected, rtol=1e-9, atol=0, equal_nan=True)
+        if not alike.all():
+            where = f"from round {alike.all(axis=0).argmin()}" if name == "regret" else f"in `{name}`"
+            return f"its compiled and interpreted runs differ {where}"
+    return ""

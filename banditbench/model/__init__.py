@@ -1,0 +1,1 @@
+"""The words that every layer shares: scenarios, variants, pairs, labels, specs and result variables."""

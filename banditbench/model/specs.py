@@ -1,0 +1,139 @@
+"""The claims and the figures that a suite asks for. They are stored with the results, and met from those."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+from banditbench.api.errors import InputError, located
+from banditbench.api.parameters import NonNegative, Positive
+from banditbench.model.labels import select
+from banditbench.model.names import proper_name, unknown
+from banditbench.model.section import Section
+
+Names = str | list[str]
+Range = tuple[float, float]
+
+
+class ClaimKind(StrEnum):
+    """Each is called after the key that makes a claim one of its kind."""
+
+    BEATS = "beats"
+    RATIO_TO = "ratio_to"
+    EQUALS = "equals"
+    EXPONENT = "exponent"
+    GROWTH = "growth"
+    RISES_WITH = "rises_with"
+    BETWEEN = "between"  # only alone: it also goes with `ratio_to`
+
+
+class FigureSpec(Section):
+    noun: ClassVar[str] = "figure"
+    kind: Literal["regret", "sweep", "arms", "cost", "run"] = "regret"
+    name: str = ""
+    title: str = ""
+    scenarios: Names = "*"
+    policies: Names = "*"
+    panels: str | None = None
+    rows: str | None = None
+    x: str | None = None
+    metric: str = "final_regret"
+    log: bool = False
+
+    @property
+    def coordinates(self) -> list[str]:
+        return [name for name in (self.x, self.panels, self.rows) if name is not None]
+
+    def resolved(self, scenarios: Sequence[str], policies: Sequence[str]) -> Self:
+        """Itself, once its patterns are known to match."""
+        select(scenarios, self.scenarios, "scenario")
+        select(policies, self.policies, "policy")
+        if self.kind == "sweep" and self.x is None:
+            raise InputError("x: it is required in a sweep figure")
+        return self
+
+
+class ClaimSpec(Section):
+    noun: ClassVar[str] = "claim"
+    text: str
+    policy: Names
+    scenarios: Names = "*"
+    metric: str = "final_regret"
+    beats: Names | dict[str, Positive] | None = None
+    by: Positive = 1
+    pooled: bool = False
+    ratio_to: Names | None = None
+    between: Range | None = None
+    equals: float | dict[str, float] | None = None
+    tolerance: NonNegative = 0
+    spread: NonNegative | dict[str, NonNegative] = 0
+    exponent: Range | None = None
+    growth: Literal["logarithmic", "power", "exponential"] | None = None
+    along: str = "t"
+    rises_with: str | None = None
+
+    @property
+    def kind(self) -> ClaimKind:
+        others = [kind for kind in ClaimKind if kind is not ClaimKind.BETWEEN]
+        given = [kind for kind in others if getattr(self, kind) is not None]
+        if len(given) > 1 or not (given or self.between):
+            raise InputError(f"give exactly one of {', '.join(others)}, or `between` alone")
+        return given[0] if given else ClaimKind.BETWEEN
+
+    @property
+    def coordinates(self) -> list[str]:
+        return [name for name in (self.along, self.rises_with) if name is not None]
+
+    def resolved(self, scenarios: Sequence[str], policies: Sequence[str]) -> Self:
+        """With each pattern replaced by its names, so that results which lack one cannot support the claim."""
+        self._check_keys()
+        changes: dict[str, Any] = {"policy": select(policies, self.policy, "policy")}
+        values = next((each for each in (self.beats, self.equals) if isinstance(each, dict)), None)
+        changes["scenarios"] = select(scenarios, self.scenarios, "scenario")
+        for name in (*(values or ()), *(self.spread if isinstance(self.spread, dict) else ())):
+            if name not in scenarios:
+                raise unknown("scenario", name, scenarios)
+        if values is not None:
+            changes["scenarios"] = select([name for name in scenarios if name in values], self.scenarios, "scenario")
+        for key in ("beats", "ratio_to"):
+            if isinstance(rivals := getattr(self, key), str | list):
+                changes[key] = select([each for each in policies if each not in changes["policy"]], rivals, "rival")
+        return self.model_copy(update=changes)
+
+    def _check_keys(self) -> None:
+        belongs = {
+            "by": [ClaimKind.BEATS],
+            "pooled": [ClaimKind.BEATS],
+            "between": [ClaimKind.BETWEEN, ClaimKind.RATIO_TO],
+            "tolerance": [ClaimKind.EQUALS],
+            "spread": [ClaimKind.EQUALS],
+            "along": [ClaimKind.EXPONENT, ClaimKind.GROWTH],
+        }
+        for key, kinds in belongs.items():
+            if key in self.model_fields_set and self.kind not in kinds:
+                raise InputError(f"{key}: it goes with `{kinds[-1]}`, not with `{self.kind}`")
+        if self.kind is ClaimKind.RATIO_TO and self.between is None:
+            raise InputError("between: it is required with `ratio_to`")
+        for key in ("between", "exponent"):
+            if (limits := getattr(self, key)) and limits[0] > limits[1]:
+                raise InputError(f"{key}: its first number should not be above its second")
+
+
+Spec = TypeVar("Spec", ClaimSpec, FigureSpec)
+
+
+def read_specs(kind: type[Spec], tables: list[Any], scenarios: list[str], policies: list[str]) -> list[Spec]:
+    """A suite's claims or figures, checked against its scenarios and policies."""
+    specs = []
+    for position, table in enumerate(tables, 1):
+        with located(f"{kind.noun} {position}"):
+            specs.append(kind.read(table).resolved(scenarios, policies))
+    return specs
+
+
+def check_names(specs: Sequence[ClaimSpec | FigureSpec], metrics: list[str], coordinates: list[str]) -> None:
+    """Refuse a spec that names a metric or a coordinate which the result will not have."""
+    for position, spec in enumerate(specs, 1):
+        with located(f"{spec.noun} {position}"):
+            proper_name(spec.metric, metrics, "metric")
+            for name in spec.coordinates:
+                proper_name(name, [*coordinates, "t"], "coordinate")

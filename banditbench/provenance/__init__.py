@@ -1,0 +1,1 @@
+"""What a plugin consists of and depends on: copying it, digesting it, and watching what it reads."""

@@ -1,0 +1,99 @@
+"""Fresh copies of a plugin, classes and modules included, for any run in any process."""
+
+import gc
+import io
+import pickle
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import GeneratorType
+from typing import Any, Generic, TypeVar
+
+import cloudpickle
+
+from banditbench.provenance import private_modules, rebuilding
+from banditbench.provenance.origins import PRIVATE
+from banditbench.provenance.private_modules import PrivateModules
+from banditbench.provenance.reduction import CannotCopy, Reducer, goes_by_name
+
+T = TypeVar("T")
+_LARGE = 10_000_000  # bytes
+
+
+class Snapshot(Generic[T]):
+    """An object as it is now. Nothing that is done to a copy reaches the original or another copy.
+
+    Attributes:
+        obstacle: What the object holds that cannot be copied, such as "a Connection", or "". All copies share
+            that thing, so the snapshot cannot leave this process.
+        holds_iterator: Whether such a thing is a generator or the like, which every use changes.
+    """
+
+    def __init__(self, original: T) -> None:
+        self.obstacle, self.holds_iterator = "", False
+        self._shared: list[object] = []
+        self._buffers: list[Any] = []  # arrays' memory, which is copied only when a copy is made
+        self._folder: str | None = None
+        try:
+            with private_modules.lock:
+                self._pickled = self._pickle(original)
+            with self.copy():
+                pass
+        except Exception as error:
+            self.obstacle = f"an object that pickle cannot rebuild ({type(error).__name__}: {error})"
+            self._shared, self._buffers = [original], []
+            self._pickled = pickle.dumps(_Shared(0))
+
+    @contextmanager
+    def copy(self) -> Iterator[T]:
+        """A copy, to be used inside the block: there its modules can be imported and its files are open."""
+        modules = PrivateModules(self._folder)
+        buffers = [each if memoryview(each).readonly else bytearray(each) for each in self._buffers]
+        if len(self._pickled) + sum(len(each) for each in buffers if isinstance(each, bytearray)) > _LARGE:
+            gc.collect()  # classes lie in cycles, so earlier copies would pile up
+        with ExitStack() as open_files:
+            token = rebuilding.under_way.set(rebuilding.CopyUnderWay(modules, open_files, self._shared))
+            try:
+                with modules.installed():
+                    copy = pickle.loads(self._pickled, buffers=buffers)
+            finally:
+                rebuilding.under_way.reset(token)
+            with modules.installed():
+                yield copy
+
+    def _pickle(self, original: T) -> bytes:
+        reducer, stream = Reducer(), io.BytesIO()
+        pickler = _Pickler(stream, protocol=5, buffer_callback=self._keep)
+        pickler.reducer, pickler.share = reducer, self._share
+        pickler.dump(original)
+        fellows = (each.namespace.get(PRIVATE) for each in reducer.namespaces.values())
+        self._folder = next((each.folder for each in fellows if each), None)
+        return stream.getvalue()
+
+    def _keep(self, buffer: pickle.PickleBuffer) -> None:
+        self._buffers.append(pickle.PickleBuffer(buffer.raw()))
+
+    def _share(self, item: object, what: str) -> "_Shared":
+        changes_with_use = isinstance(item, GeneratorType) or type(item).__module__ == "itertools"
+        if changes_with_use or not self.obstacle:
+            self.obstacle = what
+        self.holds_iterator |= changes_with_use
+        self._shared.append(item)
+        return _Shared(len(self._shared) - 1)
+
+
+class _Shared:
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return rebuilding.shared_object, (self.position,)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, item: object) -> Any:
+        if goes_by_name(item):
+            return super().reducer_override(item)
+        try:
+            return self.reducer.reduce(item)
+        except CannotCopy as what:
+            return self.share(item, str(what)).__reduce__()

@@ -1,0 +1,108 @@
+"""What a plugin class says about itself, in its signature and its docstring."""
+
+import inspect
+import json
+import re
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from textwrap import dedent
+from typing import Any, Literal
+
+from banditbench.api.errors import InputError
+from banditbench.provenance.blame import explained
+
+REQUIRED = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: Any
+    default: Any
+    help: str
+
+    @property
+    def shown_default(self) -> str:
+        if self.default is REQUIRED:
+            return "required"
+        return "" if self.default is None else json.dumps(self.default, default=str)
+
+    @property
+    def description(self) -> str:
+        """The help, and the words that the parameter accepts."""
+        kinds = (self.annotation, *typing.get_args(self.annotation))
+        words = [word for kind in kinds if typing.get_origin(kind) is Literal for word in typing.get_args(kind)]
+        if all(f'"{word}"' in self.help for word in words):
+            return self.help
+        return f"{self.help} One of: {', '.join(map(json.dumps, words))}.".strip()
+
+
+@dataclass(frozen=True)
+class Description:
+    """A class's docstring is a summary, its rule, and sections such as `Args:` and `Source:`."""
+
+    summary: str
+    rule: str
+    sections: dict[str, str]
+    parameters: dict[str, Parameter]
+
+    def resolved(self, given: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Every parameter's value: as the plugin chose it, or as it was given, or else its default."""
+        return {name: chosen.get(name, given.get(name, each.default)) for name, each in self.parameters.items()}
+
+    def left_open(self, given: Mapping[str, Any]) -> list[str]:
+        """The parameters that are None, which leaves them for the plugin to choose."""
+        return [name for name, value in self.resolved(given, {}).items() if value is None]
+
+
+def description_of(cls: type) -> Description:
+    return _description_of(cls)
+
+
+@cache
+def _description_of(cls: type) -> Description:
+    text, sections = _split(cls)
+    helps: dict[str, str] = {}
+    for base in reversed(cls.__mro__):
+        entries = re.findall(r"^(\w+): (.*(?:\n +.*)*)", _split(base)[1].get("Args", ""), re.MULTILINE)
+        helps |= {name: " ".join(words.split()) for name, words in entries}
+    sections = {
+        title: " ".join(words.split()) for title, words in sections.items() if title not in ("Args", "Attributes")
+    }
+    return Description(summary_of(cls), text.partition("\n\n")[2].strip(), sections, _parameters(cls, helps))
+
+
+def summary_of(cls: type) -> str:
+    return " ".join(_split(cls)[0].partition("\n\n")[0].split())
+
+
+def _split(cls: type) -> tuple[str, dict[str, str]]:
+    text, *rest = re.split(
+        r"^(Args|Attributes|Source|Applies to|Checked against):",
+        inspect.cleandoc(cls.__doc__ or ""),
+        flags=re.MULTILINE,
+    )
+    return text.strip(), {title: dedent(body).strip() for title, body in zip(rest[::2], rest[1::2], strict=True)}
+
+
+def _parameters(cls: Any, helps: dict[str, str]) -> dict[str, Parameter]:
+    signature = list(inspect.signature(cls).parameters.values())
+    if not signature:
+        raise InputError(f"{cls.__name__}.__init__ must take the problem (or, for an environment, the horizon)")
+    parameters = {}
+    for each in signature[1:]:
+        if each.name in ("environment", "rng") or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            continue
+        annotation = each.annotation
+        if annotation is REQUIRED:  # a default of 1 does not say that 0.5 is wrong
+            annotation = type(each.default) if isinstance(each.default, bool | float | str) else Any
+        elif isinstance(annotation, str):
+            try:
+                holder = type("Holder", (), {"__annotations__": {"it": annotation}})
+                annotation = typing.get_type_hints(holder, cls.__init__.__globals__, {}, include_extras=True)["it"]
+            except Exception as error:
+                raise InputError(f"{cls.__name__}: the type of '{each.name}': {explained(error)}") from None
+        parameters[each.name] = Parameter(each.name, annotation, each.default, helps.get(each.name, ""))
+    return parameters

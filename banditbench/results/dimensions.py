@@ -1,0 +1,41 @@
+"""The dimensions of a result, whatever a user has selected from it."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from banditbench.api.errors import InputError
+from banditbench.model.variables import PER_RUN, variable_named
+
+_FIXED_COORDINATES = {
+    "scenario": ("environment", "horizon"),
+    "policy": ("algorithm", "oracle"),
+    "run": ("seed", "seed_run"),
+}
+
+
+def with_all_dimensions(dataset: xr.Dataset) -> xr.Dataset:
+    """The dataset with the dimensions that selecting one entry has dropped, in their usual order."""
+    dataset = dataset.drop_indexes([name for name in dataset.xindexes if name not in dataset.dims])
+    for dimension in reversed(PER_RUN):
+        if dimension in dataset.dims:
+            continue
+        if dimension not in dataset.coords:
+            raise InputError(f"this needs the dimension '{dimension}', which the dataset no longer has")
+        others = {
+            name: each.variable for name, each in dataset.items() if dimension not in variable_named(name).dimensions
+        }
+        coordinates = {
+            name: (dimension, [dataset[name].item()]) for name in _FIXED_COORDINATES[dimension] if name in dataset
+        }
+        dataset = dataset.drop_vars(list(others)).expand_dims(dimension).assign(others).assign_coords(coordinates)
+    return dataset.transpose(*PER_RUN, ..., missing_dims="ignore")
+
+
+def runs_of(dataset: xr.Dataset) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each entry along `run`: its seed, and its number under that seed."""
+    if "seed" in dataset.coords:
+        return dataset["seed"].values, dataset["seed_run"].values
+    return np.full(dataset.sizes["run"], dataset.attrs["seed"]), dataset["run"].values

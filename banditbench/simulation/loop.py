@@ -1,0 +1,176 @@
+"""One run of one policy in one environment. This same code is interpreted and compiled."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from banditbench.api.environment import Environment
+from banditbench.api.policy import Policy
+from banditbench.provenance.origins import Origin, origin_of
+from banditbench.simulation.progress import ROUND, RUN, STOP
+from banditbench.simulation.recorder import Recorder
+from banditbench.simulation.streams import seek, subkey
+
+NO_ARM = -1
+
+
+class Stopped(Exception):
+    """The watcher asked the loop to stop."""
+
+
+class BadValue(Exception):
+    """A plugin gave the loop something that it cannot use."""
+
+
+class NanInState(BadValue):
+    """A NaN in a policy's fields, which would lock it on to one arm."""
+
+
+def play(
+    policy: Policy,
+    environment: Environment,
+    recorder: Recorder,
+    row: int,
+    policy_rng: Generator,
+    world_rng: Generator,
+    arm_rng: Generator,
+) -> None:
+    run, arms, flags = recorder.first_run + row, recorder.arms, recorder.flags
+    flags[RUN], flags[ROUND] = run, 0
+    run_key = subkey(recorder.world_key, run)
+    seek(policy_rng, recorder.policy_key, run)
+    seek(world_rng, run_key, 0)
+    environment.start(run, world_rng)
+
+    regret = earned = 0.0
+    t = queries = alarms = detections = delay = undetected_since = 0
+    for checkpoint in range(len(recorder.checkpoints)):
+        end = int(recorder.checkpoints[checkpoint])
+        while t < end:
+            if flags[STOP]:
+                raise Stopped
+            t += 1
+            flags[ROUND] = t
+            environment.advance(t, world_rng)
+            changed = environment.changed()
+            if recorder.policy_foresees:
+                policy.foresee(environment.best_arm(), changed)
+
+            arm = checked_arm(policy.select(t, policy_rng), arms)
+            asked = _ask(policy, recorder, t, policy_rng) if recorder.policy_queries else 0
+            # Each round has a stream for each arm's reward, and one for each arm's query.
+            streams = 2 * arms * t
+            reward = _reward(environment, arm, arm_rng, run_key, streams)
+            policy.update(arm, reward)
+            for i in range(asked):
+                queried = int(recorder.asked[i])
+                seek(arm_rng, run_key, streams + arms + queried)
+                if recorder.query_failure == 0 or arm_rng.random() >= recorder.query_failure:
+                    policy.observe(queried, _reward(environment, queried, arm_rng, run_key, streams))
+                if recorder.traced:
+                    recorder.trace_queried[row, t - 1, queried] = True
+
+            alarm = False
+            if recorder.policy_alarms:
+                alarm = bool(policy.alarm())
+                if changed:
+                    undetected_since = t
+                if alarm:
+                    alarms += 1
+                    if undetected_since:
+                        detections += 1
+                        delay += t - undetected_since
+                        undetected_since = 0
+            if recorder.traced:
+                recorder.trace_arm[row, t - 1] = arm
+                recorder.trace_best_arm[row, t - 1] = environment.best_arm() if recorder.knows_best_arm else NO_ARM
+                recorder.trace_reward[row, t - 1] = reward
+                recorder.trace_alarm[row, t - 1] = alarm
+                recorder.trace_change[row, t - 1] = changed
+
+            regret += environment.regret(arm, reward)
+            if not math.isfinite(regret):
+                raise BadValue("the environment's regret is NaN or infinite")
+            environment.update(arm, reward)
+            earned += reward
+            queries += asked
+            recorder.pulls[row, arm] += 1
+            if recorder.watches_nan:
+                _refuse_nan(policy)
+        recorder.regret[row, checkpoint] = regret
+
+    if recorder.refuses_nan:
+        _refuse_nan(policy)
+    recorder.final_regret[row] = regret
+    recorder.total_reward[row] = earned
+    recorder.queries[row] = queries
+    recorder.query_cost[row] = queries * recorder.query_price
+    recorder.alarms[row] = alarms
+    recorder.false_alarms[row] = alarms - detections
+    recorder.detection_delay[row] = delay / detections if detections else math.nan
+    for column in range(recorder.metrics.shape[1]):
+        recorder.metrics[row, column] = environment.metrics()[column]
+    if recorder.policy_queries:
+        for each in range(arms):
+            recorder.asked_in[each] = 0
+
+
+def checked_arm(arm: Any, arms: int) -> int:
+    if not is_integer(arm) or not 0 <= arm < arms:
+        refuse_arm(arm, arms)
+    return int(arm + 0)  # the sum unwraps numba's optional numbers
+
+
+def refuse_arm(arm: Any, arms: int) -> None:
+    raise BadValue(f"chose the arm {arm}, but arms are whole numbers from 0 to {arms - 1}")
+
+
+def queried_arm(arm: Any, arms: int) -> int:
+    if arm is None:
+        return NO_ARM
+    return checked_arm(arm, arms)
+
+
+def _ask(policy: Policy, recorder: Recorder, t: int, rng: Generator) -> int:
+    """Note the arms that the policy queries, all before it sees any of this round's rewards."""
+    count = 0
+    while True:
+        arm = queried_arm(policy.query(t, rng), recorder.arms)
+        if arm == NO_ARM:
+            return count
+        if recorder.asked_in[arm] == t:
+            raise BadValue("queried one arm twice in a round; query must answer None when it has enough")
+        if count == recorder.max_queries:
+            raise BadValue("queried more arms in a round than the scenario's max_queries")
+        recorder.asked[count], recorder.asked_in[arm] = arm, t
+        count += 1
+
+
+def _reward(environment: Environment, arm: int, rng: Generator, run_key: int, streams: int) -> float:
+    seek(rng, run_key, streams + arm)
+    reward = float(environment.reward(arm, rng))
+    if not math.isfinite(reward):
+        raise BadValue("the environment's reward is NaN or infinite")
+    return reward
+
+
+def _refuse_nan(policy: Policy) -> None:
+    if holds_nan(policy):
+        raise NanInState("a field of the policy has become NaN")
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def holds_nan(value: Any, depth: int = 4) -> bool:
+    """Whether there is a NaN among an object's numbers."""
+    if isinstance(value, float | np.ndarray):
+        return np.asarray(value).dtype.kind == "f" and bool(np.isnan(value).any())
+    if hasattr(value, "__dict__") and not callable(value) and origin_of(type(value)) is not Origin.LIBRARY:
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    return depth > 0 and isinstance(value, list) and any(holds_nan(member, depth - 1) for member in value)

@@ -1,0 +1,1 @@
+"""This machine: its files, its cache folder and its limits."""

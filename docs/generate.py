@@ -1,11 +1,12 @@
-"""Writes algorithms.md from the plugins' own docstrings: python docs/generate.py"""
+"""Writes algorithms.md from the plugins' docstrings, and the variables in results.md: python docs/generate.py"""
 
+import re
 from pathlib import Path
 
+from banditbench.model.variables import VARIABLES, Variable
 from banditbench.registry.catalogue import Entry, Registry
 from banditbench.registry.docstrings import description_of
 
-PAGE = Path(__file__).with_name("algorithms.md")
 INTRODUCTION = """\
 <!-- Written by docs/generate.py from the plugins' docstrings. -->
 # Policies, detectors and environments
@@ -27,7 +28,7 @@ def section(entry: Entry) -> str:
     return "\n\n".join(filter(None, parts)).replace("x*", r"x\*")
 
 
-def page() -> str:
+def algorithms() -> str:
     parts = [INTRODUCTION.rstrip()]
     for kind, title in {"policy": "Policies", "detector": "Detectors", "environment": "Environments"}.items():
         entries = [each for each in Registry().entries(kind) if each.origin == "banditbench"]
@@ -35,5 +36,30 @@ def page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def row(variable: Variable) -> str:
+    sentences = [variable.meaning[0].upper() + variable.meaning[1:], variable.detail]
+    exists = [variable.when, "runs are traced" if variable.is_traced else ""]
+    cells = [
+        f"`{variable.name}`",
+        ", ".join(variable.dimensions),
+        ". ".join(filter(None, sentences)),
+        variable.better or "",
+        ", and ".join(filter(None, exists)),
+    ]
+    return f"| {' | '.join(cells)} |\n"
+
+
+def results(text: str) -> str:
+    """The page, with the rows of its table of variables written afresh."""
+    rows = "".join(map(row, VARIABLES.values()))
+    return re.sub(r"(\| Only if \|\n.*\n)(\|.*\n)*", lambda table: table[1] + rows, text)
+
+
+def pages() -> dict[Path, str]:
+    algorithms_page, results_page = (Path(__file__).with_name(name) for name in ("algorithms.md", "results.md"))
+    return {algorithms_page: algorithms(), results_page: results(results_page.read_text(encoding="utf-8"))}
+
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, content in pages().items():
+        path.write_text(content, encoding="utf-8")

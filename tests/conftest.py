@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from banditbench.system import cache as cache_folder
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -20,3 +22,15 @@ def cache_of_this_session(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A cache without finished runs, which shares the session's machine code. Gives its folder of runs."""
+    code = cache_folder.directory() / "code"
+    code.mkdir(parents=True, exist_ok=True)
+    (folder := tmp_path / "cache").mkdir()
+    if os.name != "nt":  # there a link needs privileges, so the code is compiled again
+        (folder / "code").symlink_to(code)
+    monkeypatch.setenv("BANDITBENCH_CACHE_DIR", str(folder))
+    return folder / "units"

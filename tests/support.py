@@ -3,13 +3,16 @@
 import csv
 import math
 import os
+import signal
 import subprocess
 import sys
 import warnings
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
+import pytest
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 
@@ -22,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 SWITCH = {"name": "switch", "environment": "piecewise", "means": [[0.9, 0.2, 0.5], [0.1, 0.8, 0.5]]}
 UNIT_ROOT = {"name": "root", "environment": "autoregressive", "coefficients": [[1, 0.3, 0.7], [1, 0.505, 0.495]]}
 NUMBERS = ["regret", "final_regret", "total_reward", "pulls"]
+posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 IMPORTS = "import math\nimport numpy as np\nfrom banditbench import *\n"
 
 
@@ -47,6 +51,18 @@ def assert_same_numbers(one, other):
 
 def command(*arguments):
     return [sys.executable, "-m", "banditbench", *map(str, arguments)]
+
+
+@contextmanager
+def started(arguments, **options):
+    """A process that is killed when the block ends, so that a failing test does not wait for it."""
+    if os.name != "nt":  # a shell's background jobs inherit an order to ignore Ctrl-C
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(arguments, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def cli(*arguments, status=0, env=()):

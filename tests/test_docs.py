@@ -1,4 +1,4 @@
-"""The docs' examples run, their links lead somewhere, and the generated page is current."""
+"""The docs' examples run, their links lead somewhere, and the generated pages are current."""
 
 import re
 import runpy
@@ -41,9 +41,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_generated_page_is_current():
-    page = runpy.run_path(str(ROOT / "docs/generate.py"))["page"]()
-    assert (ROOT / "docs/algorithms.md").read_text(encoding="utf-8") == page, "run: python docs/generate.py"
+def test_the_generated_pages_are_current():
+    for path, content in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == content, "run: python docs/generate.py"
 
 
 def test_the_tutorial_opens_with_a_short_complete_policy():

@@ -17,6 +17,7 @@ from banditbench.execution.playing import Unit
 from banditbench.simulation.outcomes import Block, Failure
 
 log = logging.getLogger(__name__)
+_LOGGERS = ("distributed", "distributed.client", "tornado.application", "asyncio")
 _CONNECT_SECONDS = 5
 _LOOK_SECONDS = 0.5
 _BACKLOG = 100  # units; an adaptive cluster grows by how much work is waiting
@@ -155,7 +156,7 @@ class ClusterExecutor:
         address = getattr(scheduler, "scheduler_address", scheduler)
         if not isinstance(address, str):
             raise InputError(f"scheduler: should be an address, a Dask client or a Dask cluster, not {scheduler!r:.60}")
-        for name in ("distributed", "tornado", "asyncio"):  # what they would log becomes one error here
+        for name in _LOGGERS:  # what they would log becomes one error here
             logger = logging.getLogger(name)
             self._cleanup.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)

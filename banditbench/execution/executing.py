@@ -55,8 +55,8 @@ def execute(plan: Plan, options: ExecutionOptions, progress: Progress = lambda *
     limit = cache_folder.limit()
     with options.local_executor() as executor:
         execution = _Execution(plan, options, executor, progress)
-        if work := execution.fill_from_cache():
-            execution.play(work)
+        work = execution.fill_from_cache()
+        execution.play(work)
     if work:
         cache_folder.prune(limit)
     return execution.result()

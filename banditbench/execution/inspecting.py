@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from banditbench.api.detector import Detector
 from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError, Unsuitable
 from banditbench.api.policy import Policy
@@ -108,14 +109,22 @@ def _check(environment: Environment, scenario: Scenario, stated_horizon: int) ->
 
 
 def _as_built(plugin: object, left_open: list[str], parcel: Parcel[Any]) -> Built:
-    """A parameter that was left as None is read from the field of its name, if that holds a plain value."""
-    fields = {name: getattr(plugin, name, None) for name in left_open}
-    chosen = {name: each for name, each in fields.items() if isinstance(each, int | float | str | tuple)}
+    chosen = {name: value for name in left_open if (value := _chosen_value(plugin, name)) is not None}
     if parcel.is_built_in:
         return Built(chosen=chosen)
     digest = Digest(plugin)
     doubt = f"it holds {digest.obstacles[0]}" if digest.obstacles else ""
     return Built(chosen=_in_plain_values(chosen), state=digest.text, doubt=doubt)
+
+
+def _chosen_value(plugin: object, parameter: str) -> Any:
+    """What a plugin made of a parameter that was left as None: as it states, or as the field of that name holds."""
+    if parameter in (stated := getattr(plugin, "chosen_defaults", {})):
+        return stated[parameter]
+    field = getattr(plugin, parameter, None)
+    if isinstance(field, Policy | Detector):
+        return getattr(field, "name", None)
+    return field if isinstance(field, int | float | str | tuple) else None
 
 
 def _in_plain_values(values: dict[str, Any]) -> dict[str, Any]:

@@ -68,7 +68,11 @@ def play_block(flags: ProgressFlags, parcel: Parcel[Pair], runs: range, mode: Mo
         return _Player(flags, parcel, runs, mode).block()
     with watching() as watch:
         outcome = _Player(flags, parcel, runs, mode).block()
-    return replace(outcome, inputs=watch.states, doubt=watch.doubt) if isinstance(outcome, Block) else outcome
+    if not isinstance(outcome, Block):
+        return outcome
+    return replace(
+        outcome, inputs=watch.states, doubt=f"it holds {parcel.obstacle}" if parcel.obstacle else watch.doubt
+    )
 
 
 class _MachineCodeRaised(Exception):

@@ -19,8 +19,15 @@ import numpy as np
 from banditbench.simulation.progress import ProgressFlags, new_flags
 
 T = TypeVar("T")
-_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
-_ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Each worker keeps to one core. `putenv` tells the C libraries that, and leaves `os.environ` as the caller has it.
+_START = f"""
+import os, sys
+for name in {{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"}} - os.environ.keys():
+    os.putenv(name, "1")
+sys.path[:] = sys.argv[2:]
+from {__name__} import serve
+serve(sys.argv[1])
+"""
 # Ctrl-C is the parent's to handle, so a worker gets a process group of its own.
 _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":
@@ -48,7 +55,7 @@ class WorkerProcess:
             [sys.executable, "-u", "-c", _START, name, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**_ONE_CORE, **environment},
+            env=environment,
             **_OWN_GROUP,
         )
 

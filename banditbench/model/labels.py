@@ -9,8 +9,8 @@ from typing import Any
 from banditbench.api.errors import InputError
 from banditbench.model.names import unknown
 from banditbench.model.pairs import LabelValue
-
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+from banditbench.provenance.digests import ADDRESS
+from banditbench.provenance.identity import Identity
 
 
 def spell(name: str, parameters: Mapping[str, Any]) -> str:
@@ -51,12 +51,10 @@ def _text_of(item: Any) -> str:
     """Text that is the same in every process, since a policy's random stream derives from its label."""
     if isinstance(item, set | frozenset):
         return f"{{{','.join(sorted(map(spell_value, item)))}}}"
-    if not _ADDRESS.search(str(item)):
+    if not ADDRESS.search(str(item)):
         return str(item)
     if isinstance(item, FunctionType) and "<" not in item.__qualname__:
         return item.__qualname__
-    from banditbench.provenance.identity import Identity
-
     # A lambda, a closure or an object: its name alone would not tell it from another.
     name = str(getattr(item, "__name__", type(item).__name__)).strip("<>")
     return f"{name}-{Identity(item).text[:6]}"

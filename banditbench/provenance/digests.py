@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import random
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -14,6 +15,7 @@ from banditbench.provenance import private_modules
 from banditbench.provenance.origins import PRIVATE
 from banditbench.provenance.reduction import CannotCopy, Globals, Reducer, goes_by_name
 
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object
 _PLAIN = {type(None), bool, int, float, complex, str, bytes}
 _RANDOM_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
@@ -76,7 +78,7 @@ class Digest:
             yield from (kind.__name__, tuple(item), tuple(item.values()) if kind is dict else None)
         elif kind in (set, frozenset):  # their order differs between processes
             yield kind.__name__
-            yield tuple(sorted(item, key=lambda each: repr(each) if type(each) in _PLAIN else type(self)(each).text))
+            yield tuple(sorted(item, key=lambda each: ADDRESS.sub("", repr(each))))
         elif kind is np.ndarray and not item.dtype.hasobject:
             content = hashlib.sha256(np.ascontiguousarray(item).reshape(-1).view(np.uint8).data)
             yield from (str(item.dtype), item.shape, item.flags.writeable, content.digest())

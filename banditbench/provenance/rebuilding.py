@@ -1,5 +1,6 @@
 """The functions that a snapshot's pickle calls to put a copy together. `reduction` says when."""
 
+import builtins
 import io
 import marshal
 import threading
@@ -27,7 +28,7 @@ under_way: ContextVar[CopyUnderWay] = ContextVar("under_way")
 
 def new_module(identity: dict[str, Any]) -> types.ModuleType:
     module = types.ModuleType(identity["__name__"])
-    vars(module).update(identity, **{PRIVATE: under_way.get().modules})
+    vars(module).update(identity, __builtins__=vars(builtins), **{PRIVATE: under_way.get().modules})
     if identity.get("__file__"):  # importlib.resources needs it
         module.__spec__ = spec_from_file_location(identity["__name__"], identity["__file__"])
     return module

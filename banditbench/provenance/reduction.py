@@ -21,7 +21,7 @@ import weakref
 from ast import literal_eval
 from dataclasses import dataclass
 from importlib.util import resolve_name
-from types import CellType, CodeType, FunctionType, GeneratorType, MemberDescriptorType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, GeneratorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -46,7 +46,7 @@ _CLASS_BOOKKEEPING = {
     *("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "__static_attributes__", "_abc_impl"),
     "__init_subclass__",  # what it did for the original subclasses is part of the copy already
 }
-_CLASS_BODY = ("__module__", "__slots__", "__orig_bases__")  # these count only while a class is made
+_CLASS_BODY = ("__module__", "__doc__", "__slots__", "__orig_bases__")  # these are set while a class is made
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__doc__", "__defaults__", "__kwdefaults__")
 _STANDARD_METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
 _LOCKS = {type(threading.Lock()): False, type(threading.RLock()): True}
@@ -249,7 +249,7 @@ def _still_names(path: Any, file: Any) -> bool:
 def _library_constant(item: object) -> Reduction | None:
     """An object that a library keeps for everyone, such as `os.environ` or NumPy's global generator."""
     kind: type = type(item)
-    if goes_by_name(kind):
+    if goes_by_name(kind) and kind is not BuiltinFunctionType:
         for module, name in _constants_of(kind):
             if getattr(module, name, None) is item:
                 return getattr, (module, name)

@@ -4,16 +4,17 @@ import gc
 import io
 import pickle
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from types import GeneratorType
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
 from banditbench.provenance import private_modules, rebuilding
+from banditbench.provenance.digests import Digest
 from banditbench.provenance.origins import PRIVATE
 from banditbench.provenance.private_modules import PrivateModules
-from banditbench.provenance.reduction import CannotCopy, Reducer, goes_by_name
+from banditbench.provenance.reduction import CannotCopy, Reducer, Reduction, goes_by_name
 
 T = TypeVar("T")
 _LARGE = 10_000_000  # bytes
@@ -33,6 +34,7 @@ class Snapshot(Generic[T]):
         self._shared: list[object] = []
         self._buffers: list[Any] = []  # arrays' memory, which is copied only when a copy is made
         self._folder: str | None = None
+        self._uncopied: list[T] = []
         try:
             with private_modules.lock:
                 self._pickled = self._pickle(original)
@@ -40,12 +42,14 @@ class Snapshot(Generic[T]):
                 pass
         except Exception as error:
             self.obstacle = f"an object that pickle cannot rebuild ({type(error).__name__}: {error})"
-            self._shared, self._buffers = [original], []
-            self._pickled = pickle.dumps(_Shared(0))
+            self._uncopied = [original]
+
+    def copy(self) -> AbstractContextManager[T]:
+        """A copy, to be used inside the block: there its modules can be imported and its files are open."""
+        return self._guarded_original() if self._uncopied else self._rebuilt()
 
     @contextmanager
-    def copy(self) -> Iterator[T]:
-        """A copy, to be used inside the block: there its modules can be imported and its files are open."""
+    def _rebuilt(self) -> Iterator[T]:
         modules = PrivateModules(self._folder)
         buffers = [each if memoryview(each).readonly else bytearray(each) for each in self._buffers]
         if len(self._pickled) + sum(len(each) for each in buffers if isinstance(each, bytearray)) > _LARGE:
@@ -60,33 +64,39 @@ class Snapshot(Generic[T]):
             with modules.installed():
                 yield copy
 
+    @contextmanager
+    def _guarded_original(self) -> Iterator[T]:
+        """Where no copy can be made, the original serves as long as nothing changes it."""
+        [original] = self._uncopied
+        with PrivateModules(self._folder).installed():
+            before = Digest(original).text
+            yield original
+            if Digest(original).text != before:
+                raise RuntimeError(
+                    f"it changed a class or a module, and cannot be copied afresh: it holds {self.obstacle}"
+                )
+
     def _pickle(self, original: T) -> bytes:
         reducer, stream = Reducer(), io.BytesIO()
         pickler = _Pickler(stream, protocol=5, buffer_callback=self._keep)
         pickler.reducer, pickler.share = reducer, self._share
-        pickler.dump(original)
-        fellows = (each.namespace.get(PRIVATE) for each in reducer.namespaces.values())
-        self._folder = next((each.folder for each in fellows if each), None)
+        try:
+            pickler.dump(original)
+        finally:
+            fellows = (each.namespace.get(PRIVATE) for each in reducer.namespaces.values())
+            self._folder = next((each.folder for each in fellows if each), None)
         return stream.getvalue()
 
     def _keep(self, buffer: pickle.PickleBuffer) -> None:
         self._buffers.append(pickle.PickleBuffer(buffer.raw()))
 
-    def _share(self, item: object, what: str) -> "_Shared":
+    def _share(self, item: object, what: str) -> Reduction:
         changes_with_use = isinstance(item, GeneratorType) or type(item).__module__ == "itertools"
         if changes_with_use or not self.obstacle:
             self.obstacle = what
         self.holds_iterator |= changes_with_use
         self._shared.append(item)
-        return _Shared(len(self._shared) - 1)
-
-
-class _Shared:
-    def __init__(self, position: int) -> None:
-        self.position = position
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return rebuilding.shared_object, (self.position,)
+        return rebuilding.shared_object, (len(self._shared) - 1,)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -96,4 +106,4 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         try:
             return self.reducer.reduce(item)
         except CannotCopy as what:
-            return self.share(item, str(what)).__reduce__()
+            return self.share(item, str(what))

@@ -77,7 +77,7 @@ class Watch:
                 self.states[library] = library.state()
 
     def _comes_from_a_plugin(self) -> bool:
-        """Not from banditbench, nor from a library that is being imported."""
+        """Not from banditbench or numba, nor from a library that is being imported."""
         frame: FrameType | None = sys._getframe()
         while frame and frame.f_globals is globals():
             frame = frame.f_back
@@ -85,7 +85,7 @@ class Watch:
             if frame.f_code.co_filename.startswith("<frozen importlib"):
                 return False
             name = str(frame.f_globals.get("__name__"))
-            if name.startswith("banditbench.") and PRIVATE not in frame.f_globals:
+            if name.startswith(("banditbench.", "numba.")) and PRIVATE not in frame.f_globals:
                 return False
             if _is_plugin_code(frame):
                 return True

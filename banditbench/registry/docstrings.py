@@ -14,6 +14,7 @@ from banditbench.api.errors import InputError
 from banditbench.provenance.blame import explained
 
 REQUIRED = inspect.Parameter.empty
+_DEFAULT = "Default:"
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,22 @@ class Parameter:
 
     @property
     def shown_default(self) -> str:
+        """A default of None is shown as the help words it, after "Default:"."""
         if self.default is REQUIRED:
             return "required"
-        return "" if self.default is None else json.dumps(self.default, default=str)
+        if self.default is None:
+            return self.help.partition(_DEFAULT)[2].strip().removesuffix(".") or "none"
+        return json.dumps(self.default, default=str)
 
     @property
     def description(self) -> str:
-        """The help, and the words that the parameter accepts."""
+        """The rest of the help, and the words that the parameter accepts."""
+        meaning = self.help.partition(_DEFAULT)[0].strip() if self.default is None else self.help
         kinds = (self.annotation, *typing.get_args(self.annotation))
         words = [word for kind in kinds if typing.get_origin(kind) is Literal for word in typing.get_args(kind)]
         if all(f'"{word}"' in self.help for word in words):
-            return self.help
-        return f"{self.help} One of: {', '.join(map(json.dumps, words))}.".strip()
+            return meaning
+        return f"{meaning} One of: {', '.join(map(json.dumps, words))}.".strip()
 
 
 @dataclass(frozen=True)

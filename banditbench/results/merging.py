@@ -20,7 +20,7 @@ from banditbench.results.dimensions import runs_of
 from banditbench.system.limits import refuse_if_too_large
 
 # Two things of one name are the same thing if they agree in these.
-_IDENTITY = {"scenario": ("environment", "horizon", "scenario_parameters", "scenario_code"), "policy": ("policy_code",)}
+_IDENTITY = {"scenario": ("environment", "horizon", "scenario_code"), "policy": ("policy_code",)}
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Part:
 
 
 def merged(parts: list[Part]) -> xr.Dataset:
+    _refuse_other_parameters(parts)
     places = _places_of_seeds(parts)
     parts = [Part(each.name, _renumbered(each.dataset, places)) for each in parts]
     result = _blank(parts, places)
@@ -44,6 +45,24 @@ def merged(parts: list[Part]) -> xr.Dataset:
         _refuse_strangers(result)
         _refuse_repeats(result)
     return stamped(result.assign_attrs(_attributes([each.dataset for each in parts], sorted(places))))
+
+
+def _refuse_other_parameters(parts: list[Part]) -> None:
+    """Parameters that both leave to the environment are its own affair: a drawn one chooses others for each seed."""
+    first_seen: dict[str, tuple[Part, Any, dict[str, Any], set[str]]] = {}
+    for part in parts:
+        columns = ("scenario", "environment", "scenario_parameters", "scenario_defaults")
+        for name, environment, text, left in zip(*(part.dataset[each].values for each in columns), strict=True):
+            values, defaults = json.loads(text), set(left.split(", "))
+            first, its_environment, its_values, its_defaults = first_seen.setdefault(
+                name, (part, environment, values, defaults)
+            )
+            given = [key for key in values | its_values if key not in defaults & its_defaults]
+            differing = [f"`{key}`" for key in given if values.get(key) != its_values.get(key)]
+            if differing and environment == its_environment:
+                raise InputError(
+                    f"the scenario '{name}' differs between {first.name} and {part.name} in {', '.join(differing)}"
+                )
 
 
 def _places_of_seeds(parts: list[Part]) -> dict[int, range]:
@@ -110,7 +129,7 @@ def _described(result: xr.Dataset, dimension: str, parts: list[Part]) -> xr.Data
                     continue
                 earlier, first = known.setdefault(entry, (value, part.name))
                 if earlier != value and name in _IDENTITY[dimension]:
-                    what = _difference(str(name), earlier, value)
+                    what = "its code" if str(name).endswith("_code") else f"its {name}: {earlier} and {value}"
                     raise InputError(f"the {dimension} '{entry}' differs between {first} and {part.name} in {what}")
     for name, known in facts.items():
         values = column([known[entry][0] if entry in known else None for entry in result[dimension].values])
@@ -121,15 +140,6 @@ def _described(result: xr.Dataset, dimension: str, parts: list[Part]) -> xr.Data
         else:
             result = result.assign({key: (dimension, values, holder[name].attrs)})
     return result
-
-
-def _difference(name: str, first: Any, second: Any) -> str:
-    if name.endswith("_code"):
-        return "its code"
-    if name != "scenario_parameters":
-        return f"its {name}: {first} and {second}"
-    ours, theirs = json.loads(first), json.loads(second)
-    return ", ".join(f"`{key}`" for key in ours | theirs if ours.get(key) != theirs.get(key))
 
 
 def _pour(part: xr.Dataset, result: xr.Dataset) -> None:
@@ -154,7 +164,8 @@ def _pour(part: xr.Dataset, result: xr.Dataset) -> None:
             new = np.nan_to_num(old) + new * (held & ~had).sum(axis=2) / np.maximum(1, held.sum(axis=2))
         elif name == "parameters":
             both_played = (status_before == Status.OK) & (status == Status.OK)
-            _refuse(part, both_played & (old != new), "has other parameters")
+            if "seed" not in result.coords:  # with a drawn environment, what a policy chooses depends on the seed
+                _refuse(part, both_played & (old != new), "has other parameters")
         elif variable.dims[:3] == PER_RUN:
             unequal = ~np.isclose(old, new, rtol=1e-9, atol=0) & ~np.isnan(old + new)
             _refuse(part, unequal, "has other numbers for the same run")

@@ -11,6 +11,7 @@ from banditbench.api.errors import InputError, located
 from banditbench.model.labels import matches, select
 from banditbench.model.pairs import Pair, Scenario, Variant
 from banditbench.model.specs import ClaimSpec, FigureSpec, read_specs
+from banditbench.provenance.identity import Identity
 from banditbench.registry.catalogue import Registry
 from banditbench.suite.expand import scenarios_in, variants_in, with_horizon
 from banditbench.suite.sections import Suite
@@ -166,6 +167,4 @@ def _chosen(listed: list[Entrant], registry: Registry, options: SuiteOptions) ->
 
 def _differ(first: Variant, second: Variant) -> bool:
     """Two functions or objects may print alike."""
-    from banditbench.provenance.identity import Identity
-
     return Identity(sorted(first.parameters.items())).text != Identity(sorted(second.parameters.items())).text

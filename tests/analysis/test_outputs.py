@@ -154,5 +154,5 @@ def test_missing_truncated_and_foreign_files_get_clear_errors(hostile):
     }
     for name, cause in causes.items():
         assert re.search(f"{name}.nc: .*{cause}", cli("report", f"{name}.nc", status=2))
-    assert "result file itself" in cli("report", hostile, "-o", hostile, status=2)
+    assert "it is an input" in cli("report", hostile, "-o", hostile, status=2)
     assert "did you mean 'ucb1'" in cli("results", "compare", hostile, "ucb", "oracle", status=2)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,14 +82,12 @@ def test_regret_across_a_change_point_by_hand():
 
 
 class Witness(Policy):
-    """Plays arm 0, queries every arm, and keeps what it sees."""
+    """Plays arm 0, queries every arm, and writes down what it sees."""
 
     name = "witness"
-    seen = None
 
     def __init__(self, problem):
-        self.arms = problem.arms
-        type(self).seen = []
+        self.arms, self.horizon, self.seen = problem.arms, problem.horizon, []
 
     def select(self, t, rng):
         self.waiting = list(range(self.arms))
@@ -103,12 +102,18 @@ class Witness(Policy):
     def observe(self, arm, reward):
         self.seen[-1][arm] = reward
 
+    def alarm(self):
+        if len(self.seen) == self.horizon:
+            Path("seen.json").write_text(json.dumps(self.seen))
+        return False
+
 
 def test_queries_show_the_rewards_that_playing_earns_and_arms_are_independent():
     scenario = {"environment": "piecewise", "means": [[0.5, 0.5]], "rewards": "beta", "query_cost": 0.25}
     results = run(scenario, ["fixed[arm=1]", Witness], horizon=4000, runs=1, jobs=1).squeeze()
-    first, second = (np.array([row[arm] for row in Witness.seen]) for arm in (0, 1))
-    assert first.tolist() == [row["played"] for row in Witness.seen]
+    seen = json.loads(Path("seen.json").read_text())
+    first, second = (np.array([row[arm] for row in seen]) for arm in "01")
+    assert first.tolist() == [row["played"] for row in seen]
     assert second.sum() == pytest.approx(float(results.total_reward[0]), rel=1e-12)
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.06 and abs(np.corrcoef(first[1:], first[:-1])[0, 1]) < 0.06
     assert results.query_cost.values.tolist() == [0, 2000]
@@ -117,7 +122,8 @@ def test_queries_show_the_rewards_that_playing_earns_and_arms_are_independent():
 def test_failed_queries_are_paid_for_and_show_nothing():
     results = run({**SWITCH, "query_failure": 0.3, "query_cost": 1}, [Witness], horizon=2000, runs=1, jobs=1)
     assert results.query_cost.item() == 6000
-    assert sum(len(row) - 1 for row in Witness.seen) == pytest.approx(4200, abs=4 * (6000 * 0.21) ** 0.5)
+    seen = json.loads(Path("seen.json").read_text())
+    assert sum(len(row) - 1 for row in seen) == pytest.approx(4200, abs=4 * (6000 * 0.21) ** 0.5)
 
 
 def test_the_query_budget_is_enforced():

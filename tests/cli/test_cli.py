@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 import xarray as xr
 from scipy import stats
-from support import cli, command, write, write_suite
+from support import cli, command, started, write, write_suite
 
 import banditbench
+from banditbench.cli import main
 
 
 def test_a_run_prints_the_table_and_writes_a_file_that_plain_xarray_opens():
@@ -66,6 +67,7 @@ def test_a_skipped_pair_is_shown_with_its_reason():
         (["suite", "run", "stability", "-o", "."], "it is a folder"),
         (["suite", "run", "stability", "-o", "small.toml/a.nc"], "cannot write there"),
         (["suite", "run", "stability", "-o", "small.toml"], "is not a result file"),
+        (["suite", "run"], "Missing argument"),
         (["describe", "arucb"], "did you mean 'ar-ucb'"),
         (["results", "show", "absent.nc"], "absent.nc: there is no such file"),
     ],
@@ -83,6 +85,13 @@ def test_listing_and_describing():
     assert re.search(r"ridge +1.0 +λ.*Source: Bacchiocchi", cli("describe", "ar-ucb"), re.DOTALL)
 
 
+def test_patterns_are_not_expanded_to_file_names_as_click_would_on_windows(monkeypatch):
+    calls = []
+    monkeypatch.setattr("banditbench.cli.app", lambda **options: calls.append(options))
+    main()
+    assert calls[0]["windows_expand_args"] is False
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, banditbench.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -92,9 +101,13 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar_that_moves_within_one_run():
     ours, theirs = os.openpty()
-    arguments = command("suite", "run", write_suite(policies='["ucb1"]', horizon=10**8, runs=1))
-    with subprocess.Popen(arguments, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
+    arguments = command("suite", "run", write_suite(policies='["ucb1"]', horizon=10**10, runs=1))
+    with started(arguments, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
+        os.close(theirs)  # so that reading fails, and does not wait, if the command ends
         shown = b""
-        while b"wrote" not in shown:
-            shown += os.read(ours, 4096)
-    assert b"remaining" in shown and len(set(re.findall(rb" (\d\d)%", shown))) > 1
+        while len(set(re.findall(rb" ([1-9]\d?)%", shown))) < 2:
+            more = os.read(ours, 4096)
+            assert more
+            shown += more
+    os.close(ours)
+    assert b"remaining" in shown

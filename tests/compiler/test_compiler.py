@@ -175,6 +175,16 @@ def test_a_corrupt_or_unwritable_code_cache_only_costs_time():
     [entry] = Path("cache/code").iterdir()
     content = entry.read_bytes()
     entry.write_bytes(content[:300] + os.urandom(500) + content[800:])
-    assert cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "cache"}) == expected
-    assert cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "small.toml/cache"}) == expected
+    for folder, notice in {"cache": "is damaged", "small.toml/cache": "not cached: cannot write"}.items():
+        printed = cli(*arguments, env={"BANDITBENCH_CACHE_DIR": folder})
+        assert printed.startswith(expected) and notice in printed
     assert "interpreted" not in expected
+
+
+@pytest.mark.parametrize("setting", ["NUMBA_BOUNDSCHECK=0", "NUMBA_DISABLE_JIT=1"])
+def test_the_users_settings_of_numba_do_not_reach_the_compiler(setting):
+    plugin = policy(f"int(self.zeros[t] > 9) if t > {LATE} else 0", fields="self.zeros = np.zeros(299)")
+    arguments = "suite", "run", write_suite(policies='["mine"]'), "--plugin", plugin, "--horizon", "298"
+    env = dict([setting.split("=")], BANDITBENCH_CACHE_DIR="cache")
+    assert "interpreted" not in cli(*arguments, env=env)
+    assert "round 299: IndexError" in cli(*arguments[:-2], env=env, status=1)

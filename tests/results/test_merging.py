@@ -93,6 +93,29 @@ def test_a_result_file_is_enough_to_run_again():
     assert "identical" in cli("results", "rerun", "a.nc", "--stored-plugins")
 
 
+def test_rounding_in_the_last_bit_is_no_difference():
+    results = run(UNIT_ROOT, ["exp3"])
+    for name in ("regret", "final_regret", "total_reward"):
+        results[name].values[0, 0, 1] = np.nextafter(results[name].values[0, 0, 1], np.inf)
+    results.attrs["processor"] = "another"
+    outcome = banditbench.rerun(results)
+    assert (outcome.differences, outcome.rounded) == ([], 1) and "the processor was another" in outcome.changes[0]
+
+
+def test_seeds_of_a_drawn_environment_merge():
+    parts = [run({"environment": "random-piecewise"}, ["wmd"], seed=seed) for seed in (0, 1)]
+    assert parts[0].parameters != parts[1].parameters and merge(parts).final_regret.count() == 8
+
+
+def test_a_comment_a_neighbour_or_another_folder_does_not_make_other_code():
+    source = "class Mine(Policy):\n name = 'mine'\n def select(self, t, rng):\n{}  return 1\n{}"
+    plugins = (
+        write_plugin("a/my.py", source.format("", "")),
+        write_plugin("b/my.py", source.format("  # why\n", "X = 1")),
+    )
+    assert merge([run(SWITCH, ["mine"], plugins=each, seed=i) for i, each in enumerate(plugins)]).sizes["run"] == 8
+
+
 def test_a_changed_number_is_reported():
     results = run(SWITCH, ["ucb1", "exp3"])
     results.regret.values[0, 1, 2, 50] += 1e-9

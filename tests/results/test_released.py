@@ -1,5 +1,7 @@
 """What earlier releases wrote still opens, and what they computed is still computed."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,3 +41,24 @@ def test_stability_gives_the_released_numbers():
     released = pd.read_csv(RELEASED / "1.0.0-stability.csv", index_col=0)
     means = banditbench.run("stability").final_regret.mean("run").to_pandas()
     np.testing.assert_allclose(means, released.loc[means.index, means.columns], rtol=1e-12)
+
+
+def next_seed_of(released):
+    return banditbench.run(json.loads(released.attrs["suite"]), seed=7, add=["uniform"])
+
+
+@each_file
+def test_a_released_file_merges_with_new_runs_of_its_suite(path):
+    released = banditbench.load(path)
+    merged = banditbench.merge(path, next_seed_of(released))
+    assert merged.sizes["run"] == released.sizes["run"] + 4 and "uniform" in merged.policy
+    old = merged.final_regret.sel(seed=[0], policy=released.policy)
+    np.testing.assert_array_equal(old, released.final_regret.isel(run=slice(4)))
+    assert banditbench.rerun(merged).differences == []
+
+
+def test_a_file_whose_numbers_this_build_does_not_give_is_not_merged():
+    released = banditbench.load(RELEASED / "1.0.0-mixed.nc")
+    released.final_regret.values[0, 1] += 1
+    with pytest.raises(banditbench.InputError, match=r"another build .* ucb1 in unit-root"):
+        banditbench.merge(released, next_seed_of(released))

@@ -1,5 +1,7 @@
 """A run's numbers depend on the seed, the scenario, the run and the policy, and on nothing else."""
 
+import re
+
 import numpy as np
 import pytest
 from support import SWITCH, UNIT_ROOT, assert_same_numbers, run
@@ -29,7 +31,8 @@ def test_every_built_in_explains_itself(entry):
     description = description_of(entry.item)
     assert description.summary and "Checked against" in description.sections
     assert "Source" in description.sections or entry.name in ("oracle", "uniform", "fixed", "restart")
-    assert [name for name, each in description.parameters.items() if not each.help] == []
+    for name, each in description.parameters.items():  # a symbol alone explains nothing
+        assert len(re.findall(r"[a-z]{2,}", each.description)) > 1 and each.shown_default != "none", name
 
 
 def test_a_policy_for_unit_rewards_is_skipped_on_others():

@@ -15,9 +15,9 @@ class Cusum(Detector):
     g⁻ ← max(0, g⁻ + u - x - ε). It alarms when either reaches h.
 
     Args:
-        burn_in: M.
-        epsilon: ε.
-        threshold: h. Default: ln(T/changes), from the hint `changes`.
+        burn_in: M, the rewards that set an arm's baseline.
+        epsilon: ε, the deviation from that baseline which is ignored.
+        threshold: h, the summed deviation that raises an alarm. Default: ln(T/changes), from the hint `changes`.
 
     Source: Page, 1954; Liu, Lee and Shroff, "A Change-Detection Based Framework for Piecewise-Stationary
         Multi-Armed Bandit Problem", AAAI 2018.
@@ -54,8 +54,8 @@ class PageHinkley(Detector):
     With ȳ the average so far, each reward y does g ← max(0, g + ȳ - y - δ). It alarms when g exceeds λ.
 
     Args:
-        delta: δ.
-        threshold: λ. Both defaults are our choice, and suit long runs.
+        delta: δ, the change in a mean that is ignored.
+        threshold: λ, the summed change that raises an alarm. Both defaults are our choice, and suit long runs.
         sides: Whether to watch for rises too.
 
     Source: Hinkley, 1971; Hartland et al., "Multi-armed Bandit, Dynamic Environments and Meta-Bandits", 2006.

@@ -11,8 +11,8 @@ class Halves(Detector):
     """Compare the two halves of an arm's latest w rewards, and alarm when their sums differ by more than b.
 
     Args:
-        window: w, an even number.
-        threshold: b. Default: √((w/2)·ln(2KT²)).
+        window: w, the rewards that are compared: an even number.
+        threshold: b, the difference of the halves' sums that raises an alarm. Default: √((w/2)·ln(2KT²)).
 
     Source: Cao, Wen, Kveton and Xie, "Nearly Optimal Adaptive Procedure with Change Detection for
         Piecewise-Stationary Bandit", AISTATS 2019.

@@ -18,9 +18,9 @@ class ShiryaevRoberts(Detector):
     are our choices.
 
     Args:
-        threshold: A. Default: T.
-        before: θ0. Default: the running average of the arm's rewards.
-        after: The only candidate. Default: 0.05, 0.10, ..., 0.95, without θ0.
+        threshold: A, the average R that raises an alarm. Default: T.
+        before: θ0, the mean before a change. Default: the running average of the arm's rewards.
+        after: The only candidate for the mean after a change. Default: 0.05, 0.10, ..., 0.95, without θ0.
         burn_in: Rewards that only serve to estimate θ0.
 
     Source: Shiryaev, 1963; Roberts, 1966; as used by Yu and Mannor, 2009.

@@ -80,7 +80,7 @@ class Glr(SplitDetector):
     set both to 1 for the paper's rule.
 
     Args:
-        delta: δ. Default: 1/√T.
+        delta: δ, the chance of a false alarm that it allows. Default: 1/√T.
         test_every: Test only when the rewards seen, of all arms, since this arm's restart are 1 modulo this.
         split_every: Try only the splits s that are 1 modulo this.
 
@@ -114,7 +114,7 @@ class Adwin(SplitDetector):
     √(ln(1/δ)/(2n′)) + √(ln(1/δ)/(2n″)).
 
     Args:
-        delta: δ.
+        delta: δ, the chance of a false alarm at one split.
         test_every: Test only when the rewards seen, of all arms, since this arm's restart are 1 modulo this.
         split_every: Try only the splits n′ that are 1 modulo this.
 

@@ -24,11 +24,12 @@ class Autoregressive(Environment):
 
     Args:
         coefficients: A row per arm: the intercept, then the lag coefficients, none of them negative.
-        noise: The deviation σ.
-        intercept: Replaces every arm's intercept.
+        noise: σ, the deviation of the noise.
+        intercept: Replaces every arm's intercept. Default: each keeps its own.
         intercept_bound: The bound on intercepts that policies are told. Default: the true one.
         history: The rewards before round 1, oldest first, one for each lag. Default: zeros.
         mt19937_seed: Take run i's noise from numpy.random.RandomState(mt19937_seed + i), as the source does.
+            Default: the run's own stream.
 
     Source: Bacchiocchi et al., "Autoregressive Bandits", AISTATS 2024; Charniauski and Zheng,
         "Autoregressive Bandits in Near-Unstable or Unstable Environment", AJUR 2024.
@@ -61,7 +62,7 @@ class Autoregressive(Environment):
         _check(table, history, mt19937_seed)
 
         self.by_term = table.T.copy()  # arms last, so that one instruction serves several
-        self.noise = noise
+        self.noise, self.history = noise, tuple(history)
         self.context = context_of(history, order)
         self.best_context = self.context.copy()
         self.best_means = np.zeros(arms)
@@ -84,7 +85,7 @@ class Autoregressive(Environment):
             noise=noise,
             order=order,
             intercept_bound=self.intercept_bound,
-            history=tuple(history),
+            history=self.history,
             hints={"stability": stability},
         )
 

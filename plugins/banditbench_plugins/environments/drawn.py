@@ -85,8 +85,8 @@ class RandomAutoregressive(Autoregressive):
 
     Args:
         arms: The number of arms.
-        order: k.
-        stability: Γ.
+        order: k, the number of lags.
+        stability: Γ, the largest sum of an arm's lag coefficients.
         lag_spread: The other arms' sums are uniform from (1 - this)·Γ to Γ.
         intercept: The largest possible intercept.
         intercept_spread: Intercepts are uniform from (1 - this) times that, to that.

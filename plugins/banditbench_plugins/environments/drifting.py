@@ -21,11 +21,11 @@ class Drifting(MovingMeans):
     choice. Given `means`, any number of arms move in straight lines instead.
 
     Args:
-        shape: The curve.
-        variation: V, before `growth`.
+        shape: The curve that the two means follow.
+        variation: V, the total movement of a mean, before `growth`.
         growth: V is multiplied by T to this power.
         amplitude: How far the first arm's mean goes from ½.
-        means: Evenly spaced rows, from round 1 to the horizon, to move between.
+        means: Evenly spaced rows, from round 1 to the horizon, to move between. Default: the curve `shape`.
         rewards: The law of a reward around its mean.
         noise: The deviation of Gaussian rewards. Default: 0.5.
         concentration: The sum of the two shapes of beta rewards. Default: 4.
@@ -63,6 +63,7 @@ class Drifting(MovingMeans):
         self.last_move = horizon / 3 if shape == "front-loaded" else float(horizon)
         self.amplitude, self.rising, self.mirrored = amplitude, shape == "sine", shape != "periodic"
         self.law = RewardLaw(rewards, noise, concentration)
+        self.chosen_defaults = self.law.parameters()
         self.max_queries = arms if max_queries is None else min(max_queries, arms)
         self.problem = Problem(
             arms=arms,

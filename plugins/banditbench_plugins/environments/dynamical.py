@@ -22,15 +22,15 @@ class Dynamical(MovingMeans):
     shortfall from the best sequence of actions, and keeps it finite at a spectral radius of 1.
 
     Args:
-        transition: A, with a spectral radius of at most 1.
-        control: B.
-        direct: θ.
-        output: ω.
+        transition: A, how the state carries over, with a spectral radius of at most 1.
+        control: B, how an action moves the state.
+        direct: θ, what each part of an action pays at once.
+        output: ω, what each part of the state pays.
         actions: A row u for each arm.
-        radius: Rescale A to this spectral radius.
-        noise: σ.
+        radius: Rescale A to this spectral radius. Default: its own.
+        noise: σ, the deviation of a reward's noise.
         state_noise: The deviation of each coordinate of the state's noise.
-        regret: Default: "steady" below a radius of 1.
+        regret: Which regret to count. Default: "steady" below a radius of 1, and "horizon" at 1.
 
     Source: Mussi, Metelli and Restelli, "Dynamical Linear Bandits", ICML 2023.
     Checked against: The exact values of their synthetic system, and a search of all action sequences.
@@ -70,6 +70,7 @@ class Dynamical(MovingMeans):
         if regret == "steady" and self.radius == 1:
             raise ValueError('regret: "steady" does not exist at a spectral radius of 1')
         self.counts_to_horizon = regret == "horizon" or self.radius == 1
+        self.chosen_defaults = {"regret": "horizon" if self.counts_to_horizon else "steady"}
         self.horizon, self.noise, self.state_noise = horizon, noise, state_noise
         self.output, self.pushes, self.direct = np.array(output), actions @ control.T, actions @ np.array(direct)
         self.state, self.scratch, self.echo = np.zeros(size), np.zeros(size), np.zeros(size)
@@ -100,8 +101,9 @@ class Dynamical(MovingMeans):
         )
 
     def advance(self, t: int, rng: Generator) -> None:
-        for i in range(len(self.state) if t > 1 else 0):
-            self.state[i] += self.state_noise * rng.standard_normal()
+        if t > 1:
+            for i in range(len(self.state)):
+                self.state[i] += self.state_noise * rng.standard_normal()
         if self.counts_to_horizon:
             self.set_echo(self.horizon - t)
             for arm in range(len(self.means)):

@@ -19,11 +19,11 @@ class Latent(MovingMeans):
 
     Args:
         lags: g1, ..., gk, for a process that is not explosive.
-        loadings: Each arm's β.
-        offsets: Each arm's c. Default: zeros.
-        intercept: g0.
-        state_noise: σz.
-        noise: σ.
+        loadings: Each arm's β, the slope of its mean in the state.
+        offsets: Each arm's c, its mean when the state is 0. Default: zeros.
+        intercept: g0, the state's intercept.
+        state_noise: σz, the deviation of the state's noise.
+        noise: σ, the deviation of a reward around its mean.
         start: The deviation of the first k states.
 
     Source: Trella, Dempsey, Doshi-Velez and Murphy, "Non-Stationary Latent Auto-Regressive Bandits", 2024.
@@ -48,6 +48,7 @@ class Latent(MovingMeans):
         self.loadings, self.offsets = np.array(loadings, float), np.array(offsets or [0] * arms, float)
         if len(self.offsets) != arms:
             raise ValueError(f"offsets: it has {len(self.offsets)} values, and there are {arms} loadings")
+        self.chosen_defaults = {"offsets": self.offsets.tolist()}
         if np.abs(np.roots([1, *(-g for g in lags)])).max(initial=0) > 1 + 1e-6:
             raise ValueError("lags: the process is explosive")
         self.terms, self.context = np.array([intercept, *lags]), context_of((), len(lags))

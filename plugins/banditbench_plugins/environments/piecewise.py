@@ -19,7 +19,7 @@ class Piecewise(Environment):
     Args:
         means: A row per segment (or per round) and a column per arm; or the path of such a CSV file.
         changes: The first round of each segment after the first. Default: equal segments.
-        segments: Go round the rows of `means` until there are this many segments.
+        segments: Go round the rows of `means` until there are this many segments. Default: one for each row.
         rewards: The law of a reward around its mean.
         noise: The deviation of Gaussian rewards. Default: 0.5.
         concentration: The sum of the two shapes of beta rewards. Default: 4.
@@ -72,6 +72,7 @@ class Piecewise(Environment):
         self.starts = _shared(np.append(starts[kept], 2**63 - 1))
         self.segment, self.next_start, self.just_changed = 0, int(self.starts[1]), False
         self.law = RewardLaw(rewards, noise, concentration)
+        self.chosen_defaults = {**self.law.parameters(), "segments": len(lasting)}
 
         arms = table.shape[1]
         self.max_queries = arms if max_queries is None else min(max_queries, arms)
@@ -110,8 +111,8 @@ class Piecewise(Environment):
 
 def _starts(segments: int, changes: list[int] | None, horizon: int) -> np.ndarray:
     if changes is None:
-        whole, rest = divmod(horizon, segments)
-        return 1 + np.arange(segments) * whole + np.arange(segments) * rest // segments
+        length, rest = divmod(horizon, segments)
+        return 1 + np.arange(segments) * length + np.arange(segments) * rest // segments
     if len(changes) != segments - 1:
         raise ValueError(f"changes: it lists {len(changes)} rounds, but {segments} segments need {segments - 1}")
     for earlier, later in itertools.pairwise([1, *changes]):

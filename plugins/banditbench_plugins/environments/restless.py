@@ -18,9 +18,9 @@ class Restless(MovingMeans):
     Args:
         arms: The number of arms, unless a list below sets it.
         decay: The average α of drawn instances: α = decay - 1/K + Dirichlet(5, ..., 5), cut to [0, 1].
-        decays: Each arm's α. Default: drawn for each run.
-        deviations: Each arm's σ. Default: drawn for each run, uniform in [0, 0.5].
-        limit: L.
+        decays: Each arm's α, the share of its reward that becomes its next mean. Default: drawn for each run.
+        deviations: Each arm's σ, the deviation of its noise. Default: drawn for each run, uniform in [0, 0.5].
+        limit: L, the bound on the size of a mean.
 
     Source: Chen, Golrezaei and Bouneffouf, NeurIPS 2023.
     Checked against: Its recursion, and the normalised regrets of ar2-experiments.
@@ -76,10 +76,10 @@ class GaussMarkov(MovingMeans):
     μ ← (1 - g)·c + g·μ + N(0, v·(1 - g²)), from μ ~ N(c, v). The reward is μ + N(0, σ²).
 
     Args:
-        decays: Each arm's g.
-        level: c.
-        variance: v.
-        noise: σ.
+        decays: Each arm's g, the correlation of its mean from one round to the next.
+        level: c, the value around which the means move.
+        variance: v, the variance of a mean in the long run.
+        noise: σ, the deviation of a reward around its mean.
 
     Source: Liu, Van Roy and Xu, "Nonstationary Bandit Learning via Predictive Sampling", AISTATS 2023.
     Checked against: The expected regret of a fixed arm, by hand.

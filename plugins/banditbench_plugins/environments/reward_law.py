@@ -35,6 +35,13 @@ class RewardLaw:
         margin = _MARGIN * self.noise
         return {"noise": self.noise, "reward_range": (-margin, 1 + margin)} if self.gaussian else {}
 
+    def parameters(self) -> dict[str, Any]:
+        """Those that this law has, for the record."""
+        return {
+            "noise": self.noise if self.gaussian else None,
+            "concentration": self.concentration if self.beta else None,
+        }
+
     def draw(self, mean: float, rng: Generator) -> float:
         if self.gaussian:
             return mean + self.noise * rng.standard_normal()

@@ -49,8 +49,8 @@ class AdaptEve(Policy):
 
     Args:
         reaction: What an alarm sets off.
-        delta: δ, as in the detector page-hinkley.
-        threshold: λ, likewise.
+        delta: δ, the drop in a mean that the Page-Hinkley test ignores.
+        threshold: λ, the summed drop at which that test alarms.
         trial: Rounds for which the two learners compete.
         discount: What counts are multiplied by; 0 is a full restart.
 

@@ -77,7 +77,8 @@ class AdaptiveQuery(Policy):
             self.idle[arm] += 1
             rounds = min(self.boldness * np.sqrt(self.idle[arm]), _USEFUL_SHARE * (self.horizon - t))
             self.worth[arm], gap = self.filter.gains[arm] * rounds, self.bar - means[arm]
-            self.scores[arm] = 0.0 if arm == leader else self.worth[arm] - gap if gap < price else -1.0
+            score = self.worth[arm] - gap if gap < price else -1.0  # else a query is the cheaper look
+            self.scores[arm] = 0.0 if arm == leader else score
         self.played = argmax(self.scores, rng)
         if self.played != leader:  # it is the leader that must then be watched by a query
             self.worth[leader] = self.worth[self.played]

@@ -22,7 +22,7 @@ class Adr(Restart):
 
     Args:
         base: The policy that is restarted. Default: thompson.
-        delta: δ, as in the detector adwin.
+        delta: δ, the chance of a false alarm at one split in the detector adwin.
 
     Source: Komiyama, Fouché and Honda, "Finite-time Analysis of Globally Nonstationary Multi-Armed Bandits",
         JMLR 2024.

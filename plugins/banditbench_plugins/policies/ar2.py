@@ -12,8 +12,10 @@ class Forecaster(Policy):
     """Keeps each arm's forecast f, which is α times its last reward and decays by α, and the variance of f.
 
     Args:
-        alpha: α. Default: each arm's own, from the hint `decays`; else min(Γ, 1), from the hint `stability`.
-        noise: σ. Default: each arm's own, from the hint `deviations`; else the problem's.
+        alpha: α, the factor by which a forecast decays in a round. Default: each arm's own, from the hint `decays`;
+            else min(Γ, 1), from the hint `stability`.
+        noise: σ, the deviation of the noise. Default: each arm's own, from the hint `deviations`; else the
+            problem's.
     """
 
     compiled = True
@@ -48,7 +50,8 @@ class Ar2(Forecaster):
 
     Args:
         epoch: Rounds in an epoch. Default: ⌈K/(ασ)³⌉ for the largest ασ, at least 2K.
-        width: c. Default: 24·√(4·ln(1/(ασ)) + 4·ln(epoch) + 2·ln(4K)).
+        width: c, the deviations within which an arm rivals the leader. Default: 24·√(4·ln(1/(ασ)) + 4·ln(epoch) +
+            2·ln(4K)).
 
     Source: Chen, Golrezaei and Bouneffouf, "Non-Stationary Bandits with Auto-Regressive Temporal
         Dependency", NeurIPS 2023.
@@ -108,7 +111,8 @@ class Ar2Experiments(Forecaster):
     the largest f + w, and play it if that exceeds the leader's f + w. All other rounds play the leader.
 
     Args:
-        width: c. The paper takes 0.8 where α is near 0.9, and 0.008 where it is near 0.4.
+        width: c, the deviations within which an arm rivals the leader. The paper takes 0.8 where α is near 0.9, and
+            0.008 where it is near 0.4.
 
     Source: The experiments of Chen, Golrezaei and Bouneffouf, NeurIPS 2023.
     Applies to: Restless and autoregressive rewards; elsewhere give `alpha` and `noise`.

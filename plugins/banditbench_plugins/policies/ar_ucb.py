@@ -20,11 +20,11 @@ class ArUcb(Policy):
     ⟨V⁻¹b, z⟩ + β·√(zᵀV⁻¹z), where β = √(λ(m² + 1)) + σ·√(2·ln(arms/δ) + ln(det V / λ^(k+1))).
 
     Args:
-        ridge: λ.
-        delta: δ.
-        intercept_bound: m. Default: the problem's.
-        order: k. Default: the problem's.
-        noise: σ. Default: the problem's.
+        ridge: λ, the penalty of the ridge regression.
+        delta: δ, the chance that a confidence bound may fail.
+        intercept_bound: m, a bound on the size of the intercepts. Default: the problem's.
+        order: k, the number of lags. Default: the problem's.
+        noise: σ, the deviation of the noise. Default: the problem's.
         bonus: "current" is the paper's equation. "last-pull" is the authors' code: it plays each arm once,
             then keeps an arm's bonus as it stood just after that arm's last pull.
         ties: Which of several best arms to play.

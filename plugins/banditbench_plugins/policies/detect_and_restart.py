@@ -27,12 +27,12 @@ class CusumUcb(Restart):
     The index is mean + √(ln(Σ pulls)/pulls), whose constant is our choice, or the kl bound at that level.
 
     Args:
-        burn_in: M, as in the detector cusum.
-        epsilon: ε, likewise.
-        threshold: h. Default: ln(T/changes), from the hint `changes`.
-        exploration: The chance of a random arm. Default: √((changes/T)·ln(T/changes)). "constant" is
-            √(changes·K·ln T/T).
-        index: The kind of bound.
+        burn_in: M, the rewards that set an arm's baseline in the detector cusum.
+        epsilon: ε, the deviation from that baseline which is ignored.
+        threshold: h, the summed deviation that raises an alarm. Default: ln(T/changes), from the hint `changes`.
+        exploration: The chance of a random arm. "constant" is √(changes·K·ln T/T). Default:
+            √((changes/T)·ln(T/changes)).
+        index: The kind of confidence bound.
 
     Source: Liu, Lee and Shroff, "A Change-Detection Based Framework for Piecewise-Stationary Multi-Armed
         Bandit Problem", AAAI 2018.
@@ -70,11 +70,11 @@ class MUcb(Restart):
     t counted from the last restart.
 
     Args:
-        window: w, as in the detector halves.
-        threshold: b. Default: √((w/2)·ln(2KT²)).
-        exploration: The share of forced rounds. Default: √(changes·K·(2b + 3√w)/(2T)), from the hint
-            `changes`. "constant" is √(changes·K·ln T/T).
-        index: The kind of bound.
+        window: w, how many of an arm's latest rewards the detector halves compares.
+        threshold: b, the difference of the halves' sums that raises an alarm. Default: √((w/2)·ln(2KT²)).
+        exploration: The share of forced rounds. "constant" is √(changes·K·ln T/T). Default: √(changes·K·(2b +
+            3√w)/(2T)), from the hint `changes`.
+        index: The kind of confidence bound.
 
     Source: Cao, Wen, Kveton and Xie, "Nearly Optimal Adaptive Procedure with Change Detection for
         Piecewise-Stationary Bandit", AISTATS 2019.
@@ -116,9 +116,9 @@ class GlrUcb(Restart):
         restarts: "global" restarts all arms; "local" only the one that changed.
         exploration: The share of forced rounds. "growing" is √((restarts + 1)·K·ln T/T). "constant" is
             √(changes·K·ln T/T), from the hint `changes`.
-        delta: δ, as in the detector glr. Default: 1/√T.
-        test_every: Likewise.
-        split_every: Likewise.
+        delta: δ, the chance of a false alarm that the detector glr allows. Default: 1/√T.
+        test_every: Test only when the rewards seen, of all arms, since an arm's restart are 1 modulo this.
+        split_every: Try only the splits of an arm's rewards that are 1 modulo this.
         index: The kind of bound; "ucb" is mean + √(2·level/pulls).
 
     Source: Besson, Kaufmann, Maillard and Seznec, "Efficient Change-Point Detection for Tackling
@@ -158,9 +158,9 @@ class SrUcb(Restart):
 
     Args:
         queries: ℓ, the queries in a round; fractions are allowed.
-        threshold: A, as in the detector shiryaev-roberts. Default: T.
-        before: Likewise.
-        after: Likewise.
+        threshold: A, the value at which the detector shiryaev-roberts alarms. Default: T.
+        before: θ0, the mean before a change. Default: the running average of the arm's rewards.
+        after: The only candidate for the mean after a change. Default: 0.05, 0.10, ..., 0.95, without θ0.
         index: The kind of bound; "ucb" is mean + √(2·ln t/pulls).
 
     Source: The detect-and-react scheme of Yu and Mannor, 2009. The pairing is our choice.

@@ -17,8 +17,8 @@ class DynLinUcb(Policy):
 
     Args:
         radius: r, a bound below 1 on the spectral radius. Default: the true one.
-        ridge: λ. Default: ln T, at least 1.
-        delta: δ. Default: 1/T.
+        ridge: λ, the penalty of the ridge regression. Default: ln T, at least 1.
+        delta: δ, the chance that a confidence bound may fail. Default: 1/T.
 
     Source: Mussi, Metelli and Restelli, "Dynamical Linear Bandits", ICML 2023.
     Applies to: The dynamical environment; at a spectral radius of 1, give `radius`.

@@ -1,12 +1,14 @@
 """The EXP3 family."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
-from banditbench import Count, Policy, Probability, Problem
+from banditbench import Count, InputError, Policy, Probability, Problem
 
+Range: TypeAlias = tuple[float, float]
 _HEADROOM = 200.0  # the largest log-weight before all are shifted down
 
 
@@ -18,10 +20,11 @@ class Exp3(Policy):
     """Draw arms by exponential weights, mixed with uniform exploration.
 
     Draw from p = (1 - γ)·w/Σw + γ/K, then multiply the played arm's weight by exp(γ·x / (K·p)).
-    Rewards are mapped to [0, 1] by the problem's reward range, and clipped.
+    Rewards are mapped to [0, 1] by the reward range, and clipped.
 
     Args:
-        rate: γ. Default: min(1, √(K·ln K / ((e - 1)·T))).
+        rate: γ, the share of uniform exploration. Default: min(1, √(K·ln K / ((e - 1)·T))).
+        reward_range: The rewards that count as 0 and as 1. Default: the problem's.
 
     Source: Auer, Cesa-Bianchi, Freund and Schapire, "The Nonstochastic Multiarmed Bandit Problem", 2002.
     Applies to: Any environment.
@@ -31,9 +34,11 @@ class Exp3(Policy):
     name = "exp3"
     compiled = True
 
-    def __init__(self, problem: Problem, rate: Probability | None = None) -> None:
+    def __init__(self, problem: Problem, rate: Probability | None = None, reward_range: Range | None = None) -> None:
         self.rate = exp3_rate(problem.arms, problem.horizon) if rate is None else rate
-        low, high = problem.reward_range
+        low, high = self.reward_range = problem.declared("reward_range", reward_range)
+        if not low < high:
+            raise InputError(f"reward_range: its first number should be below its second, not {low:g} and {high:g}")
         self.low, self.per_unit = low, 1 / (high - low)
         # The logarithms are kept too, so that a weight which underflows can recover.
         self.log_weights = np.zeros(problem.arms)
@@ -76,7 +81,7 @@ class BatchedExp3(Exp3):
 
     Args:
         batch: Rounds in a batch. Default: ⌊(T / (7·K·ln K))^(1/3)⌋, at least 1.
-        rate: γ. Default: EXP3's, for the number of batches.
+        rate: γ, the share of uniform exploration. Default: EXP3's, for the number of batches.
 
     Source: Arora, Dekel and Tewari, "Online Bandit Learning against an Adaptive Adversary", ICML 2012.
     Applies to: Any environment.
@@ -85,11 +90,17 @@ class BatchedExp3(Exp3):
 
     name = "b-exp3"
 
-    def __init__(self, problem: Problem, batch: Count | None = None, rate: Probability | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        batch: Count | None = None,
+        rate: Probability | None = None,
+        reward_range: Range | None = None,
+    ) -> None:
         arms = max(2, problem.arms)
         self.batch = batch or max(1, int(math.cbrt(problem.horizon / (7 * arms * math.log(arms)))))
         batches = math.ceil(problem.horizon / self.batch)
-        super().__init__(problem, exp3_rate(problem.arms, batches) if rate is None else rate)
+        super().__init__(problem, exp3_rate(problem.arms, batches) if rate is None else rate, reward_range)
         self.held = self.rounds_held = 0
         self.gains = 0.0
 
@@ -113,9 +124,9 @@ class Exp3S(Exp3):
     x/p for the played arm and 0 for the rest.
 
     Args:
-        rate: γ. Default: min(1, √(K·(changes·ln(KT) + e) / ((e - 1)·T))), from the hint `changes`; without
-            that hint, min(1, √(K·ln(KT)/T)).
-        share: s. Default: 1/T.
+        rate: γ, the share of uniform exploration. Default: min(1, √(K·(changes·ln(KT) + e) / ((e - 1)·T))), from
+            the hint `changes`; without that hint, min(1, √(K·ln(KT)/T)).
+        share: s, the share of the weight that each round passes on. Default: 1/T.
 
     Source: Auer, Cesa-Bianchi, Freund and Schapire, "The Nonstochastic Multiarmed Bandit Problem", 2002.
     Applies to: Any environment.
@@ -124,14 +135,20 @@ class Exp3S(Exp3):
 
     name = "exp3s"
 
-    def __init__(self, problem: Problem, rate: Probability | None = None, share: Probability | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        rate: Probability | None = None,
+        share: Probability | None = None,
+        reward_range: Range | None = None,
+    ) -> None:
         arms, horizon = problem.arms, problem.horizon
         if rate is None:
             cost = math.log(arms * horizon)
             if "changes" in problem.hints:
                 cost = (problem.hints["changes"] * cost + math.e) / (math.e - 1)
             rate = min(1.0, math.sqrt(arms * cost / horizon))
-        super().__init__(problem, rate)
+        super().__init__(problem, rate, reward_range)
         self.share = 1 / horizon if share is None else share
 
     def reinforce(self, arm: int, gain: float) -> None:
@@ -147,8 +164,8 @@ class Rexp3(Exp3):
     """EXP3 that starts afresh every D rounds, for means that drift within a budget V.
 
     Args:
-        epoch: D. Default: ⌈(K·ln K)^(1/3)·(T/V)^(2/3)⌉, from the hint `variation`.
-        rate: γ. Default: EXP3's for D rounds.
+        epoch: D, the rounds between restarts. Default: ⌈(K·ln K)^(1/3)·(T/V)^(2/3)⌉, from the hint `variation`.
+        rate: γ, the share of uniform exploration. Default: EXP3's for D rounds.
 
     Source: Besbes, Gur and Zeevi, "Stochastic Multi-Armed-Bandit Problem with Non-stationary Rewards",
         NeurIPS 2014.
@@ -158,12 +175,18 @@ class Rexp3(Exp3):
 
     name = "rexp3"
 
-    def __init__(self, problem: Problem, epoch: Count | None = None, rate: Probability | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        epoch: Count | None = None,
+        rate: Probability | None = None,
+        reward_range: Range | None = None,
+    ) -> None:
         arms = problem.arms
         if epoch is None:
             variation = max(problem.hints["variation"], 1 / arms)
             epoch = max(1, math.ceil(math.cbrt(arms * math.log(arms) * (problem.horizon / variation) ** 2)))
-        super().__init__(problem, exp3_rate(arms, epoch) if rate is None else rate)
+        super().__init__(problem, exp3_rate(arms, epoch) if rate is None else rate, reward_range)
         self.epoch, self.age = epoch, 0
 
     def update(self, arm: int, reward: float) -> None:

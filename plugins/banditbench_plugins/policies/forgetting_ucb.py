@@ -16,9 +16,10 @@ class DiscountedUcb(Policy):
     the width of the reward range; or the kl bound of S/N, with the count N and the level ln(ΣN).
 
     Args:
-        discount: γ. Default: 1 - √(changes/T)/(4B), from the hint `changes`.
-        xi: ξ.
-        index: The kind of bound.
+        discount: γ, the share of its weight that a reward keeps in a round. Default: 1 - √(changes/T)/(4B), from
+            the hint `changes`.
+        xi: ξ, the weight of exploration.
+        index: The kind of confidence bound.
         ties: Which of several best arms to play.
 
     Source: Kocsis and Szepesvári, 2006; Garivier and Moulines, "On Upper-Confidence Bound Policies for
@@ -60,9 +61,9 @@ class SlidingWindowUcb(Policy):
     the width of the reward range; or the kl bound of S/N, with the count N and the level ln(min(t, τ)).
 
     Args:
-        window: τ. Default: 2B·√(T·ln T/changes), from the hint `changes`.
-        xi: ξ.
-        index: The kind of bound.
+        window: τ, the rounds that it remembers. Default: 2B·√(T·ln T/changes), from the hint `changes`.
+        xi: ξ, the weight of exploration.
+        index: The kind of confidence bound.
         ties: Which of several best arms to play.
 
     Source: Garivier and Moulines, "On Upper-Confidence Bound Policies for Switching Bandit Problems", ALT 2011.

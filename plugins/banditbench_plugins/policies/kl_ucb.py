@@ -63,7 +63,7 @@ class KlUcb(Ucb):
     The index is the largest u with pulls·kl(mean, u) ≤ ln t + c·ln ln t.
 
     Args:
-        c: The theory takes 3.
+        c: The weight of ln ln t in the level. The theory takes 3.
 
     Source: Garivier and Cappé, "The KL-UCB Algorithm for Bounded Stochastic Bandits and Beyond", COLT 2011.
     Applies to: Rewards in [0, 1].

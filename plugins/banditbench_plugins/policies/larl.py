@@ -20,10 +20,11 @@ class Larl(Policy):
     to 15, and its fit, with the least n·ln(mean squared residual) + (2sK + 1)·ln n.
 
     Args:
-        history: s. If it is given, the first s rounds are random and nothing is chosen.
+        history: s, the past rounds in the context. If it is given, the first s rounds are random. Default: chosen
+            from the first rounds.
         explore: Rounds before s is chosen. Default: T/5, at most 10,000, a cap of our choice.
-        ridge: λ.
-        width: η.
+        ridge: λ, the penalty of the ridge regression.
+        width: η, the scale of the bonus.
 
     Source: Trella, Dempsey, Doshi-Velez and Murphy, "Non-Stationary Latent Auto-Regressive Bandits", 2024.
     Applies to: Any environment with 2sK + 1 ≤ 256; it is meant for latent.

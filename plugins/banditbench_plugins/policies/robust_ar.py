@@ -28,8 +28,8 @@ class RobustAr(Policy):
     Args:
         intercept_bound: m, for a prior N(m/2, m²/4 + σ²) on intercepts. It is raised to the first reward.
             Default: the problem's.
-        order: k. Default: the problem's; "unknown" is 4.
-        noise: σ. Default: the problem's; "unknown" starts from a tenth of m.
+        order: k, the number of lags; "unknown" is 4. Default: the problem's.
+        noise: σ, the deviation of the noise; "unknown" starts from a tenth of m. Default: the problem's.
         width: The deviations of optimism in round 1.
         pool: Draw the lag sums together.
         cap: Use s ≤ 1, or the pooled sum if that is clearly higher.

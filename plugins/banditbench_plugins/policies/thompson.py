@@ -35,7 +35,8 @@ class Thompson(Policy):
     success with that probability. For Gaussian rewards it is N(mean, σ²/pulls), after one pull of each arm.
 
     Args:
-        model: Default: "gaussian" if the problem declares noise. Without that, σ is half the reward range.
+        model: The law that rewards are taken to have. If the problem declares no noise, the Gaussian σ is half the
+            reward range. Default: "gaussian" if it declares noise, else "bernoulli".
 
     Source: Thompson, 1933; Agrawal and Goyal, "Analysis of Thompson Sampling for the Multi-armed Bandit
         Problem", COLT 2012.
@@ -95,7 +96,8 @@ class DiscountedThompson(ForgetfulThompson):
     Each round multiplies every arm's successes and failures by γ; the Beta(1, 1) prior is not discounted.
 
     Args:
-        discount: γ. The authors suggest 0.75; the default is Besson's (2019).
+        discount: γ, the share of its weight that a reward keeps in a round. The authors suggest 0.75; the default
+            is Besson's (2019).
 
     Source: Raj and Kalyani, "Taming Non-stationary Bandits: A Bayesian Approach", 2017.
     Applies to: Rewards in [0, 1].
@@ -112,7 +114,8 @@ class SlidingWindowThompson(ForgetfulThompson):
     """Thompson sampling on the last τ rounds.
 
     Args:
-        window: τ. Default, our choice: 2·√(T·ln T/changes), from the hint `changes`.
+        window: τ, the rounds that it remembers. The default is our choice. Default: 2·√(T·ln T/changes), from the
+            hint `changes`.
 
     Source: Trovò, Paladino, Restelli and Gatti, "Sliding-Window Thompson Sampling for Non-Stationary
         Settings", JAIR 2020.

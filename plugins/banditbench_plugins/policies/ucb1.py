@@ -13,7 +13,7 @@ class Ucb1(IndexPolicy):
     Index: mean + c·√(2·ln t / pulls), t being the number of rounds played so far.
 
     Args:
-        scale: c. Default: σ for Gaussian noise, else the width of the reward range.
+        scale: c, the scale of the bonus. Default: σ for Gaussian noise, else the width of the reward range.
         ties: Which of several best arms to play.
 
     Source: Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Bandit Problem", 2002.

@@ -20,7 +20,7 @@ class Wmd(IndexPolicy):
     Args:
         queries: ℓ, the queries in a round; fractions are allowed. "optimal" minimises the paper's bound
             on the cost per step: √(7·changes·K·ln T / (price·T)) / ε.
-        epsilon: ε. Default: half of the hint `least_change`.
+        epsilon: ε, the shift of an average that raises an alarm. Default: half of the hint `least_change`.
         window: Rounds in a window. Default: ⌊K/ℓ⌋·⌊ln T / (2ε²)⌋.
         plays_feed_detector: Also average the played arm's rewards in the windows. Off is our choice.
         queries_feed_ucb: Also give queried rewards to UCB. Off is our choice.
@@ -97,9 +97,10 @@ class Wmd(IndexPolicy):
                     self.reference[arm] = average
                 shifted = shifted or abs(average - self.reference[arm]) > self.epsilon
             self.seen[arm] = self.seen_sums[arm] = 0.0
-        for arm in range(len(self.seen) if shifted else 0):
-            self.reference[arm] = math.inf
-            self.forget(arm)
+        if shifted:
+            for arm in range(len(self.seen)):
+                self.reference[arm] = math.inf
+                self.forget(arm)
         self.age = self.round_robin.turn = 0
         return shifted
 

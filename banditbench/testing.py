@@ -21,7 +21,7 @@ from banditbench.model.labels import parse, spell
 from banditbench.model.pairs import Pair
 from banditbench.model.planned import Survey
 from banditbench.model.status import Engine, Status
-from banditbench.registry.catalogue import BASES, Entry, Registry
+from banditbench.registry.catalogue import BASES, Entry, Kind, Registry
 from banditbench.simulation.outcomes import Block, Failure
 from banditbench.simulation.progress import ProgressFlags
 from banditbench.simulation.randomness import USED_GLOBAL_STATE
@@ -145,13 +145,15 @@ class _Checker:
     def _suite_for(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """An environment on its own examples, or a policy on those of the first environments that it fits."""
         entry = self._entry
-        if entry.kind == "environment":
+        if entry.kind is Kind.ENVIRONMENT:
             return {"policies": [Rotation], "scenarios": _examples(entry, parameters)}
         tested = {**parameters, "name": entry.name}
-        if entry.kind == "detector":
+        if entry.kind is Kind.DETECTOR:
             tested = {"name": _Listener, "detector": spell(entry.name, parameters)}
         fitting, misfit = [], None
-        for environment in sorted(self._registry.entries("environment"), key=lambda each: each.origin != entry.origin):
+        for environment in sorted(
+            self._registry.entries(Kind.ENVIRONMENT), key=lambda each: each.origin != entry.origin
+        ):
             try:
                 self._survey({"policies": [tested], "scenarios": _examples(environment, {})}, _HORIZON)
                 fitting.append(environment)

@@ -2,6 +2,7 @@
 
 import xarray as xr
 
+from banditbench.api.errors import InputError
 from banditbench.model.names import proper_name
 
 DEFAULT = "final_regret"
@@ -13,6 +14,8 @@ def metric_of(dataset: xr.Dataset, name: str = DEFAULT) -> xr.DataArray:
     name = proper_name(name, [*stored, "cost_per_step"], "metric")
     if name != "cost_per_step":
         return dataset[name]
+    if "horizon" not in dataset.coords:
+        raise InputError("cost_per_step needs the coordinate 'horizon', which the dataset no longer has")
     paid = dataset["query_cost"].fillna(0) if "query_cost" in dataset else 0
     return ((dataset[DEFAULT] + paid) / dataset["horizon"]).rename(name)
 

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 def list_plugins(plugin: Plugins = None) -> None:
     """List the policies, detectors and environments, and where each comes from."""
     from banditbench.cli.terminal import print_table, say
+    from banditbench.registry.catalogue import BASES
     from banditbench.registry.docstrings import summary_of
 
     registry = registry_with(plugin)
-    for kind in ("policy", "detector", "environment"):
+    for kind in BASES:
         rows = [[entry.name, entry.origin, summary_of(entry.item)] for entry in registry.entries(kind)]
         print_table([[kind, "from", ""], *rows], text_columns=3)
         say()

@@ -20,9 +20,10 @@ def new(
 ) -> None:
     """Write an installable package in ./NAME, with a working plugin, a test and a README."""
     from banditbench.cli.terminal import say
+    from banditbench.registry.catalogue import Kind
     from banditbench.scaffold import write_package
 
-    for path in write_package(name, "environment" if environment else "policy", Path(name)):
+    for path in write_package(name, Kind.ENVIRONMENT if environment else Kind.POLICY, Path(name)):
         say(f"wrote {path}")
     say(f"\nNext:\n  pip install -e ./{name}\n  banditbench plugin check {name}")
     say(f"  banditbench suite run {name}" if environment else f"  banditbench suite run stability --add {name}")

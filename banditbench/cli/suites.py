@@ -16,10 +16,11 @@ def list_suites(plugin: Plugins = None) -> None:
     """List the named suites."""
     from banditbench.cli.catalogue import print_broken, registry_with
     from banditbench.cli.terminal import print_table
+    from banditbench.registry.catalogue import Kind
     from banditbench.suite.files import title_of
 
     registry = registry_with(plugin)
-    rows = [[entry.name, title_of(entry.item), entry.origin] for entry in registry.entries("suite")]
+    rows = [[entry.name, title_of(entry.item), entry.origin] for entry in registry.entries(Kind.SUITE)]
     print_table([["suite", "title", "from"], *rows], text_columns=3)
     print_broken(registry)
 

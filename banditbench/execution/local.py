@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from enum import Enum, auto
 from typing import Any, TypeVar
 
@@ -29,6 +29,14 @@ class Work(Enum):
     INTERPRETING = auto()
     MACHINE_CODE = auto()
     COMPILING = auto()
+
+
+def result_of(future: "Future[T]", waiting: Callable[[], None] = lambda: None) -> T:
+    """Waits in short steps, calling `waiting` after each: on Windows, Ctrl-C cannot end a wait without limit."""
+    while not future.done():
+        wait([future], timeout=0.1)
+        waiting()
+    return future.result()
 
 
 class LocalExecutor:

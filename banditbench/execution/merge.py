@@ -14,7 +14,8 @@ from banditbench.execution.rerunning import played_again
 from banditbench.model.status import Status
 from banditbench.provenance.builds import own_build
 from banditbench.provenance.origins import Origin, origin_of
-from banditbench.registry.catalogue import Registry
+from banditbench.registry.catalogue import Kind, Registry
+from banditbench.results.attributes import INCOMPARABLE
 from banditbench.results.comparing import compare_runs
 from banditbench.results.dimensions import runs_of, with_all_dimensions
 from banditbench.results.files import read
@@ -60,12 +61,14 @@ def _as_of_this_build(part: Part) -> Part:
     Their code changes between releases while their numbers stay, so only playing them can tell.
     """
     registry, dataset = Registry(), part.dataset.copy(deep=False)
-    environments = [each.name for each in registry.entries("environment") if origin_of(each.item) is Origin.BUILT_IN]
+    environments = [each.name for each in registry.entries(Kind.ENVIRONMENT) if origin_of(each.item) is Origin.BUILT_IN]
     sample = dataset.isel(
         scenario=dataset["environment"].isin(environments).values,
         policy=[_is_built_in(label, registry) for label in dataset["policy"].values],
         run=runs_of(dataset)[1] < _SAMPLE,
     )
+    if "build" not in dataset.attrs:
+        dataset = dataset.assign({name: INCOMPARABLE + dataset[name] for name in ("scenario_code", "policy_code")})
     with located(part.name):
         for then, now in played_again(sample, registry, ExecutionOptions()):
             if differences := compare_runs(then, now).differences:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from banditbench.compiler import kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
 from banditbench.execution.compiling import compile_kernels, kernel_spec
-from banditbench.execution.local import LocalExecutor, Work
+from banditbench.execution.local import LocalExecutor, Work, result_of
 from banditbench.execution.playing import INTERPRETER, Mode
 from banditbench.execution.trial import ROTATION, first_rounds, objection_to, trial_rounds
 from banditbench.model.pairs import Pair
@@ -120,9 +120,7 @@ class ModeChooser:
                     candidate.turn_down(reason)
 
     def _finished(self, futures: list["Future[Any]"]) -> list[Any]:
-        while wait(futures, timeout=0.1).not_done:
-            self._waiting()
-        return [each.result() for each in futures]
+        return [result_of(each, self._waiting) for each in futures]
 
 
 def _pinned_where_it_pays(specs: dict[_Candidate, KernelSpec]) -> dict[_Candidate, KernelSpec]:

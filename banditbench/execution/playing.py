@@ -66,7 +66,7 @@ def play_block(flags: ProgressFlags, parcel: Parcel[Pair], runs: range, mode: Mo
     """A task. Plugins from outside are watched, so that the block says what they read."""
     if parcel.is_built_in:
         return _Player(flags, parcel, runs, mode).block()
-    with watching() as watch:
+    with watching(parcel.files) as watch:
         outcome = _Player(flags, parcel, runs, mode).block()
     if not isinstance(outcome, Block):
         return outcome

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from banditbench.api.errors import InputError, Unsuitable, located
 from banditbench.execution.inspecting import PolicyFacts, inspect_environment, inspect_policy
-from banditbench.execution.local import LocalExecutor, Work
+from banditbench.execution.local import LocalExecutor, Work, result_of
 from banditbench.model.pairs import Pair
 from banditbench.model.planned import PlannedPair, PlannedScenario, Survey
 from banditbench.model.status import Status
@@ -34,7 +34,7 @@ def _planned_scenarios(plan: Plan, executor: LocalExecutor) -> dict[str, Planned
         started.append(executor.start(Work.BUILDING, inspect_environment, scenario, left_open, stated_horizon))
     planned = {}
     for scenario, future in zip(plan.scenarios, started, strict=True):
-        match facts := future.result():
+        match facts := result_of(future):
             case InputError():
                 raise InputError(f"scenario '{scenario.name}': {facts}")
             case Failure():
@@ -62,7 +62,7 @@ def _planned_pairs(plan: Plan, scenarios: dict[str, PlannedScenario], executor: 
             reason = f"run 0, round 0, in the environment's __init__: {failure}"
             planned.append(PlannedPair(pair=pair, status=Status.FAILED, reason=reason))
         else:
-            planned.append(_planned_pair(pair, started[pair.names].result()))
+            planned.append(_planned_pair(pair, result_of(started[pair.names])))
     return planned
 
 

@@ -9,6 +9,7 @@ from banditbench.provenance.inputs import Input, InputKind
 # These open files from C, where Python does not see it.
 _UNSEEN_LIBRARIES = {"netCDF4", "h5py", "tables", "pyarrow", "polars", "duckdb", "cv2", "ctypes", "cffi"}
 _UNSEEN_READERS = {"open_dataset", "load_dataset", "open_dataarray", "load_dataarray", "open_mfdataset", "read_hdf"}
+_FILE_TIMES = {"getmtime", "getctime", "getatime", "st_mtime", "st_ctime", "st_atime", "st_mtime_ns", "st_ctime_ns"}
 _MODULE_FINDERS = {"import_module", "__import__", "run_path", "run_module", "spec_from_file_location"}
 
 
@@ -44,6 +45,8 @@ def _doubt(digest: Digest) -> str:
         return f"it holds {digest.obstacles[0]}"
     if readers := (digest.reducer.libraries & _UNSEEN_LIBRARIES) | (names & _UNSEEN_READERS):
         return f"it uses {min(readers)}, which reads files where Python cannot see it"
+    if names & _FILE_TIMES:
+        return "it reads the times of files"
     if names & _MODULE_FINDERS or {"sys", "modules"} <= names:
         return "it looks up modules by name"
     return ""

@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from banditbench.provenance import private_modules
-from banditbench.provenance.origins import PRIVATE
-from banditbench.provenance.reduction import CannotCopy, Globals, Reducer, goes_by_name
+from banditbench.provenance.library_objects import CannotCopy
+from banditbench.provenance.namespaces import Globals
+from banditbench.provenance.origins import PRIVATE, goes_by_name
+from banditbench.provenance.reduction import Reducer
 
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object
 _PLAIN = {type(None), bool, int, float, complex, str, bytes}
@@ -35,12 +37,14 @@ class Digest:
         self.obstacles: list[str] = []
         self.libraries: set[str] = set()
         self.random_generators: list[object] = []
-        self.reducer = Reducer()
+        self.reducer = Reducer(with_derived=False)
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}  # holding each object keeps its id its own
         with private_modules.lock:
             try:
                 self._add(objects)
+                for step in self.reducer.remaining_steps():
+                    self._add(step)
             except RecursionError:
                 self.obstacles.append("objects that are nested too deeply")
         self.libraries |= self.reducer.libraries
@@ -64,7 +68,7 @@ class Digest:
             self._note("tuple", len(item))
             for each in item:
                 self._add(each)
-        elif isinstance(item, np.generic) and not item.dtype.hasobject:
+        elif issubclass(kind, np.generic) and not item.dtype.hasobject:
             self._note(str(item.dtype), item.tobytes())
         elif kind is not CodeType and id(item) in self._seen:
             self._note("again", self._seen[id(item)][0])
@@ -111,6 +115,6 @@ class Digest:
         if isinstance(reduction, str):
             yield from (*self._name(getattr(item, "__module__", None) or type(item).__module__, item), reduction)
             return
-        if isinstance(item, _RANDOM_GENERATORS) and reduction[0] is not getattr:  # not a library's global one
+        if issubclass(type(item), _RANDOM_GENERATORS) and reduction[0] is not getattr:  # not a library's global one
             self.random_generators.append(item)
         yield from (tuple(part) if isinstance(part, Iterator) else part for part in reduction)

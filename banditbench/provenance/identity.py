@@ -1,6 +1,7 @@
 """Whether two results come from the same code, though from other machines, folders or versions of Python."""
 
 import dataclasses
+import enum
 import functools
 import inspect
 import os
@@ -11,8 +12,9 @@ from typing import Any
 
 from banditbench.provenance.bytecode import codes_in
 from banditbench.provenance.digests import Digest
-from banditbench.provenance.origins import Origin, origin_of
-from banditbench.provenance.reduction import goes_by_name, own_members
+from banditbench.provenance.namespaces import used_globals
+from banditbench.provenance.origins import Origin, goes_by_name, origin_of
+from banditbench.provenance.reduction import own_members
 
 
 class Identity(Digest):
@@ -32,6 +34,8 @@ class Identity(Digest):
             yield from self._function(item)
         elif isinstance(item, type):
             yield from _class(item)
+        elif isinstance(item, enum.Enum):
+            yield from (type(item), item.name, item.value)
         elif isinstance(item, ModuleType):
             yield _portable({name: each for name, each in vars(item).items() if _is_public(name)})
         elif isinstance(item, property | functools.cached_property | staticmethod | classmethod):
@@ -44,7 +48,7 @@ class Identity(Digest):
             yield from (getattr(function, "__wrapped__", None), getattr(function, "registry", None))
             return
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__, function.__closure__)
-        yield from map(_portable, (vars(function), self.reducer.used_globals(function)))
+        yield from map(_portable, (vars(function), used_globals(function)))
         yield _portable(self.reducer.imported_by(function))
 
 
@@ -57,6 +61,11 @@ def _class(cls: type) -> Iterator[object]:
         generated = {*getattr(cls, "_fields", ()), "_make", "_replace", "_asdict"}
         generated |= {name for name, each in members.items() if not _is_public(name) and not _is_written(each)}
         members = {name: each for name, each in members.items() if name not in generated}
+    if issubclass(cls, enum.Enum):
+        members = {name: each for name, each in members.items() if _is_written(each) or not name.startswith("_")}
+        members |= cls.__members__
+    if fields := members.get("__pydantic_fields__"):
+        yield tuple((name, each.default, each.default_factory) for name, each in fields.items())
     yield cls.__bases__
     yield _portable({name: each for name, each in members.items() if _is_public(name) or _is_own_function(each)})
 

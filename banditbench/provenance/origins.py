@@ -46,10 +46,26 @@ def origin_of(item: ModuleType | FunctionType | type) -> Origin:
     return Origin.PLUGIN if home is None else origin_of(home)
 
 
+def goes_by_name(item: Any) -> bool:
+    """Whether this is a module, a class or a function that every process can import."""
+    if issubclass(type(item), ModuleType | type):
+        return origin_of(item) is not Origin.PLUGIN
+    if type(item) is FunctionType:
+        home = home_of(item)
+        return home is not None and origin_of(home) is not Origin.PLUGIN
+    return False
+
+
+def module_of(function: FunctionType) -> ModuleType | None:
+    """The imported module whose globals a function has, if there is one."""
+    module = sys.modules.get(function.__globals__.get("__name__", ""))
+    return module if getattr(module, "__dict__", None) is function.__globals__ else None
+
+
 def home_of(item: Any) -> ModuleType | None:
     """The imported module in which a class or a function is found under its own name, if there is one."""
-    found = module = sys.modules.get(item.__module__)
-    for name in item.__qualname__.split("."):
+    found = module = sys.modules.get(getattr(item, "__module__", None) or "")
+    for name in str(getattr(item, "__qualname__", getattr(item, "__name__", ""))).split("."):
         found = getattr(found, name, None)
     return module if found is item else None
 
@@ -94,11 +110,12 @@ def _origin_of_file(package: str, file: str) -> Origin:
         return Origin.LIBRARY
     if package in _plugin_packages or package == "__main__":
         return Origin.PLUGIN
-    return Origin.LIBRARY if _is_installed(file) else Origin.PLUGIN
+    return Origin.LIBRARY if is_installed(file) else Origin.PLUGIN
 
 
 @cache
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
+    """Whether a file belongs to the standard library or to an installed distribution."""
     path = Path(file).resolve()
     if not _SITE_FOLDERS.intersection(path.parts) and any(map(path.is_relative_to, _STANDARD_FOLDERS)):
         return True

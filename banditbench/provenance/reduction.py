@@ -3,287 +3,206 @@
 This is the one account of what a plugin consists of. Runs play copies that are made from it, and the cache's keys
 are digests of it, so whatever it leaves out of a key cannot reach a run either.
 
-A plugin's modules, classes and functions are taken apart. A library's go by name.
+A plugin's modules, classes, functions and objects are taken apart here, as they lie in memory. A library's modules,
+classes and functions go by name, and `library_objects` has its objects.
 """
 
 import abc
-import enum
-import functools
-import io
-import itertools
 import marshal
-import mmap
-import os
-import sys
-import threading
-import typing
-import weakref
-from ast import literal_eval
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.util import resolve_name
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, GeneratorType, MemberDescriptorType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
-import cloudpickle
-import numpy as np
-
-from banditbench.provenance import rebuilding
-from banditbench.provenance.bytecode import globals_in, imports_in, names_in
-from banditbench.provenance.origins import PRIVATE, Origin, home_of, origin_of, origin_of_package
+from banditbench.provenance import library_objects, namespaces, rebuilding
+from banditbench.provenance.bytecode import names_in
+from banditbench.provenance.library_objects import CannotCopy, Reduction, filled
+from banditbench.provenance.namespaces import Globals
+from banditbench.provenance.origins import Origin, goes_by_name, module_of, origin_of
 from banditbench.provenance.private_modules import PrivateModules
 
-Reduction = tuple[Any, ...]
-
-_MODULE_IDENTITY = ("__name__", "__package__", "__file__", "__path__")
-_ANNOTATIONS = {"__annotations__", "__annotate__", "__annotate_func__", "__annotations_cache__"}
-_MODULE_BOOKKEEPING = {
-    *_MODULE_IDENTITY,
-    *_ANNOTATIONS,
-    *("__builtins__", "__spec__", "__loader__", "__cached__", "__warningregistry__", PRIVATE),
-}
+_CLASS_BODY = ("__module__", "__doc__", "__slots__", "__orig_bases__")  # these are set while a class is made
 _CLASS_BOOKKEEPING = {
-    *_ANNOTATIONS,
+    *namespaces.ANNOTATIONS,
     *("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "__static_attributes__", "_abc_impl"),
     "__init_subclass__",  # what it did for the original subclasses is part of the copy already
 }
-_CLASS_BODY = ("__module__", "__doc__", "__slots__", "__orig_bases__")  # these are set while a class is made
+# pydantic derives these from a model's fields and methods, and puts addresses into them.
+_DERIVED = {"__pydantic_core_schema__", "__pydantic_validator__", "__pydantic_serializer__"}
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__doc__", "__defaults__", "__kwdefaults__")
-_STANDARD_METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
-_LOCKS = {type(threading.Lock()): False, type(threading.RLock()): True}
-
-
-class CannotCopy(Exception):
-    """Says what the object is, as in "a generator"."""
+_CONSTANTS = (type(None), bool, int, float, complex, str, bytes)
 
 
 @dataclass(eq=False)
-class Globals:
-    """Stands for a module's namespace, so that the copies of the module and of its functions share one."""
+class Call:
+    """A step in rebuilding a copy. `place` is what an error calls the part that it concerns."""
 
-    namespace: dict[str, Any]
-
-
-def goes_by_name(item: object) -> bool:
-    """Whether this is a module, a class or a function that every process can import."""
-    if isinstance(item, ModuleType | type):
-        return origin_of(item) is not Origin.PLUGIN
-    if isinstance(item, FunctionType):
-        home = home_of(item)
-        return home is not None and origin_of(home) is not Origin.PLUGIN
-    return False
+    function: Any
+    arguments: tuple[Any, ...]
+    place: str = ""
 
 
 class Reducer:
     """Takes objects apart, and notes on the way what else they depend on.
 
+    Args:
+        with_derived: Also give the members of classes that only repeat what others say. A digest needs none.
+
     Attributes:
         namespaces: Those of the plugin modules that it met.
         libraries: The packages that plugin code names or imports, installed or not.
-        files: The files that are held open for reading.
         names: The globals and attributes that the functions mention.
+        files: The files that are held open for reading, and those of modules that it had to import.
+        memos: The functions under `functools.cache`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, with_derived: bool = True) -> None:
         self.namespaces: dict[int, Globals] = {}
         self.libraries: set[str] = set()
-        self.files: set[str] = set()
         self.names: set[str] = set()
+        self.files: set[str] = set()
+        self.memos: list[Any] = []
+        self._with_derived = with_derived
         self._imported_late = PrivateModules()
+        self._postponed: deque[Call] = deque()
+        self._noted: set[tuple[int, str]] = set()
+        self._place = ""
 
     def reduce(self, item: Any) -> Reduction | str:
         """For anything that does not go by name. A text is the name of a library's object, as for pickle."""
-        match item:
-            case Globals(namespace):
-                identity = {name: namespace[name] for name in _MODULE_IDENTITY if name in namespace}
-                if "__path__" in identity:
-                    identity["__path__"] = list(identity["__path__"])
-                return rebuilding.new_module, ({"__name__": "", **identity},)
-            case ModuleType():
-                members = self._noting_libraries(_members(item))
-                return _filled(rebuilding.same, (self._globals(vars(item)),), rebuilding.fill_module, members)
-            case type():
-                return _class(item)
-            case FunctionType():
-                return self._function(item)
-            case CodeType():
-                return rebuilding.new_code, (marshal.dumps(item),)
-            case CellType():
-                return _cell(item)
-            case io.TextIOWrapper() | io.BufferedReader() | io.BufferedWriter() | io.FileIO():
-                return self._file(item)
-            case np.memmap(mode="r", base=mmap.mmap(), filename=path) if path:
-                self.files.add(str(path))
-                return np.memmap, (path, item.dtype, "r", item.offset, item.shape, "F" if np.isfortran(item) else "C")
-        return _library_constant(item) or _ordinary_object(item)
+        kind = type(item)  # not `isinstance`, which an object that stands in for another can fool
+        if kind is Call:
+            return item.function, item.arguments
+        if kind is Globals:
+            return rebuilding.new_module, (item.identity(),)
+        if kind is ModuleType:
+            module = self._globals(vars(item))
+            definitions = self._definitions(module, namespaces.members_of(vars(item)))
+            return filled(rebuilding.same, (module,), rebuilding.fill_module, definitions)
+        if issubclass(kind, type):
+            return self._class(item)
+        if kind is FunctionType:
+            return self._function(item)
+        if kind is CodeType:
+            return rebuilding.new_code, (marshal.dumps(item),)
+        if kind is CellType:
+            return _cell(item)
+        try:
+            if not goes_by_name(kind):
+                return _instance(item)
+            return library_objects.reduce(item, self.files, self.memos)
+        except CannotCopy as what:
+            raise CannotCopy(f"{what} in `{self._place}`" if self._place else str(what)) from None
 
-    def used_globals(self, function: FunctionType) -> dict[str, Any]:
-        """The globals that a function names; or all of them, if it can compute a name."""
-        namespace, named = function.__globals__, globals_in(function.__code__)
-        computes_names = {"globals", "eval", "exec"}.intersection(named) or _finds_modules(function)
-        names = sorted(namespace.keys() - _MODULE_BOOKKEEPING) if computes_names else named
-        return {name: namespace[name] for name in names if name in namespace and name not in _MODULE_BOOKKEEPING}
+    def remaining_steps(self) -> Iterator[Call]:
+        """Modules' data comes last, when the classes of its objects are whole. Each step may add more."""
+        while self._postponed:
+            step = self._postponed.popleft()
+            self._place = step.place
+            yield step
+
+    def imported_by(self, function: FunctionType) -> dict[str, object]:
+        """The plugin modules that a function imports in its own body, or may look up."""
+        modules, libraries = namespaces.imported_by(function, self._imported_late)
+        self.libraries |= libraries
+        self.files |= {file for each in self._imported_late.modules.values() if (file := vars(each).get("__file__"))}
+        if namespaces.finds_modules(function) or namespaces.unpickles(function):
+            modules[function.__globals__["__name__"]] = self._globals(function.__globals__)
+        return modules
 
     def _globals(self, namespace: dict[str, Any]) -> Globals:
         return self.namespaces.setdefault(id(namespace), Globals(namespace))
 
-    def _noting_libraries(self, members: dict[str, Any]) -> dict[str, Any]:
-        for member in members.values():
-            if isinstance(member, ModuleType) or callable(member):
-                module = member.__name__ if isinstance(member, ModuleType) else getattr(member, "__module__", None)
-                package = str(module).partition(".")[0]
-                if package in sys.modules and origin_of_package(package) is Origin.LIBRARY:
-                    self.libraries.add(package)
-        return members
+    def _definitions(self, module: Globals, members: dict[str, Any]) -> dict[str, Any]:
+        """Those of a module's members that are no data. The others are postponed."""
+        self.libraries |= namespaces.libraries_among(members)
+        definitions = {}
+        for name, member in members.items():
+            if _is_definition(member):
+                definitions[name] = member
+            elif (id(module), name) not in self._noted:
+                self._noted.add((id(module), name))
+                self._postponed.append(Call(rebuilding.fill_module, (module, {name: member}), name))
+        return definitions
 
     def _function(self, function: FunctionType) -> Reduction:
         attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES} | vars(function)
-        module: object = sys.modules.get(function.__globals__.get("__name__", ""))
-        if origin_of(function) is not Origin.PLUGIN and getattr(module, "__dict__", None) is function.__globals__:
-            state: Reduction = (attributes, {}, {})  # a library made it, as a decorator makes a wrapper
-        else:
+        attributes["__annotations__"] = namespaces.annotations_of(function)
+        module: object = module_of(function)
+        definitions = {}
+        if module is None or origin_of(function) is Origin.PLUGIN:  # else a library made it, as a decorator does
             self.names |= names_in(function.__code__)
             module = self._globals(function.__globals__)
-            state = (attributes, self._noting_libraries(self.used_globals(function)), self.imported_by(function))
+            definitions = self._definitions(module, namespaces.used_globals(function))
+            self._postponed += (Call(rebuilding.make_importable, each) for each in self.imported_by(function).items())
         arguments = (function.__code__, module, function.__closure__)
-        return _filled(rebuilding.new_function, arguments, rebuilding.fill_function, state)
+        return filled(rebuilding.new_function, arguments, rebuilding.fill_function, (attributes, definitions))
 
-    def imported_by(self, function: FunctionType) -> dict[str, object]:
-        """The plugin modules that a function imports in its own body, or may look up."""
-        namespace = function.__globals__
-        fellows: PrivateModules = namespace.get(PRIVATE, self._imported_late)
-        found: dict[str, object] = {}
-        if _finds_modules(function):
-            found |= {**fellows.modules, namespace["__name__"]: self._globals(namespace)}
-        for statement in imports_in(function.__code__):
-            with fellows.installed():
-                try:
-                    name = resolve_name("." * statement.level + statement.module, namespace.get("__package__"))
-                    package = name.partition(".")[0]
-                    if origin_of_package(package) is not Origin.PLUGIN:
-                        self.libraries.add(package)
-                        continue
-                    __import__(name, fromlist=statement.names)
-                except (Exception, SystemExit):
-                    continue  # a run that gets to this import raises the same error, and reports it
-                lineage = itertools.accumulate(name.split("."), "{}.{}".format)
-                found |= {each: sys.modules[each] for each in lineage}
-        return found
-
-    def _file(self, file: Any) -> Reduction:
-        for stream in ("stdout", "stderr"):
-            if file is getattr(sys, stream) or file is getattr(sys, f"__{stream}__"):
-                return getattr, (sys, stream)
-        if file.closed:
-            return rebuilding.closed_file, ()
-        path, mode = getattr(file, "name", ""), getattr(file, "mode", "+")
-        if "+" in mode or not _still_names(path, file):
-            raise CannotCopy("an open file that cannot be opened again")
-        path = os.path.abspath(path)  # noqa: PTH100
-        options = {"encoding": file.encoding, "errors": file.errors} if "b" not in mode else {}
-        if "r" not in mode:
-            return rebuilding.reopened_file, (path, "ab" if "b" in mode else "a", options, 0)
-        self.files.add(path)
-        try:
-            return rebuilding.reopened_file, (path, mode, options, file.tell())
-        except OSError:
-            raise CannotCopy("a file that is being iterated over") from None
-
-
-def _filled(make: Any, arguments: Reduction, fill: Any, state: object) -> Reduction:
-    """An object that is made empty and filled afterwards, since its parts may lead back to it."""
-    return make, arguments, state, None, None, fill
-
-
-def _finds_modules(function: FunctionType) -> bool:
-    names = names_in(function.__code__)
-    return bool(names & {"import_module", "__import__", "__globals__", "f_globals"}) or {"sys", "modules"} <= names
-
-
-def _members(module: ModuleType) -> dict[str, Any]:
-    # Python and tools such as pytest keep their own things under names that no code could use.
-    return {
-        name: each for name, each in vars(module).items() if name.isidentifier() and name not in _MODULE_BOOKKEEPING
-    }
+    def _class(self, cls: type) -> Reduction:
+        body = {"__qualname__": cls.__qualname__} | {name: vars(cls)[name] for name in _CLASS_BODY if name in vars(cls)}
+        members = {name: each for name, each in own_members(cls).items() if self._with_derived or name not in _DERIVED}
+        order = [name for name in members if not name.startswith("__")]
+        if annotations := namespaces.annotations_of(cls):
+            members["__annotations__"] = annotations
+        # Methods come first, since the data may hold objects of this class that need them.
+        methods = {
+            name: each for name, each in members.items() if _is_definition(each) or hasattr(type(each), "__get__")
+        }
+        data = {name: each for name, each in members.items() if name not in methods}
+        registered = abc._get_dump(cls)[0] if "_abc_impl" in vars(cls) else ()  # type: ignore[attr-defined]
+        virtual_subclasses = sorted(filter(None, (each() for each in registered)), key=repr)
+        state = (Call(rebuilding.fill_class, (cls, methods)), data, order, virtual_subclasses)
+        return filled(
+            rebuilding.new_class, (type(cls), cls.__name__, cls.__bases__, body), rebuilding.finish_class, state
+        )
 
 
 def own_members(cls: type) -> dict[str, Any]:
     """What a class's body and later assignments put into it, without what Python makes for every class."""
-    if isinstance(cls, enum.EnumType):
-        methods = {name: each for name, each in vars(cls).items() if isinstance(each, FunctionType | property)}
-        methods = {name: each for name, each in methods.items() if not goes_by_name(each)}
-        values: dict[str, Any] = cls.__members__  # type: ignore[assignment]
-        return methods | {name: member.value for name, member in values.items()}
     return {
         name: member
         for name, member in vars(cls).items()
-        if name not in _CLASS_BOOKKEEPING and name not in _CLASS_BODY and not isinstance(member, MemberDescriptorType)
+        if name not in _CLASS_BOOKKEEPING and name not in _CLASS_BODY and type(member) is not MemberDescriptorType
     }
 
 
-def _class(cls: type) -> Reduction:
-    metaclass: type = type(cls)
-    maker = next(each for each in metaclass.__mro__ if goes_by_name(each))
-    if maker not in _STANDARD_METACLASSES:
-        raise CannotCopy(f"the class {cls.__name__}, which {maker.__module__.partition('.')[0]} builds")
-    body = {"__qualname__": cls.__qualname__} | {name: vars(cls)[name] for name in _CLASS_BODY if name in vars(cls)}
-    members = own_members(cls)
-    if maker is enum.EnumType:
-        body, members = body | members, {}
-    elif issubclass(cls, tuple):
-        body.pop("__orig_bases__", None)  # typing.NamedTuple, which is a function
-    arguments = (maker, metaclass, cls.__name__, cls.__bases__, body)
-    return _filled(rebuilding.new_class, arguments, rebuilding.fill_class, members)
+def _is_definition(member: object) -> bool:
+    kind = type(member)
+    return kind in _CONSTANTS or kind in (FunctionType, BuiltinFunctionType, ModuleType) or issubclass(kind, type)
 
 
 def _cell(cell: CellType) -> Reduction:
     try:
-        return _filled(rebuilding.new_cell, (), rebuilding.fill_cell, [cell.cell_contents])
+        return filled(rebuilding.new_cell, (), rebuilding.fill_cell, [cell.cell_contents])
     except ValueError:  # its variable has no value yet
         return rebuilding.new_cell, ()
 
 
-def _still_names(path: Any, file: Any) -> bool:
-    return isinstance(path, str) and os.path.isfile(path) and os.path.samestat(os.stat(path), os.fstat(file.fileno()))  # noqa: PTH113, PTH116
+def _instance(item: Any) -> Reduction:
+    """An object of a plugin's class, field by field: its own way of pickling may be meant to leave things out."""
+    cls = type(item)
+    base: Any = next(each for each in cls.__mro__ if getattr(vars(each).get("__new__"), "__self__", None) is each)
+    fields = object.__getattribute__(item, "__dict__") if cls.__dictoffset__ else None
+    slots = dict(_slots_of(item))
+    if base in (dict, list):
+        content, put = (dict(dict.items(item)), dict.update) if base is dict else (list.copy(item), list.extend)
+        return filled(rebuilding.new_instance, (base, cls, ()), rebuilding.fill_instance, (content, put, fields, slots))
+    if base in (object, int, float, str, bytes, tuple):
+        arguments = () if base is object else base.__getnewargs__(item)
+        state = (None, None, fields, slots)
+        return filled(rebuilding.new_instance, (base, cls, arguments), rebuilding.fill_instance, state)
+    reduction: list[Any] = [*library_objects.by_pickle(item), None, None, None]
+    make, arguments, content, items, entries = reduction[:5]
+    set_state = getattr(cls, "__setstate__", None) if content is not None else None
+    return make, arguments, (content, set_state, fields, slots), items, entries, rebuilding.fill_instance
 
 
-def _library_constant(item: object) -> Reduction | None:
-    """An object that a library keeps for everyone, such as `os.environ` or NumPy's global generator."""
-    kind: type = type(item)
-    if goes_by_name(kind) and kind is not BuiltinFunctionType:
-        for module, name in _constants_of(kind):
-            if getattr(module, name, None) is item:
-                return getattr, (module, name)
-    return None
-
-
-@functools.cache
-def _constants_of(kind: type) -> list[tuple[ModuleType, str]]:
-    module = sys.modules.get(kind.__module__)
-    return [(module, name) for name, each in list(vars(module).items()) if type(each) is kind] if module else []
-
-
-def _ordinary_object(item: Any) -> Reduction | str:
-    kind = type(item)
-    if kind in _LOCKS:
-        return rebuilding.new_lock, (_LOCKS[kind],)
-    if kind is type(_constants_of) and not _is_a_librarys(item):  # a memo, whose copy starts empty
-        return rebuilding.new_memo, (item.__wrapped__, item.cache_parameters())
-    if kind is functools.cached_property:  # it holds a lock in Python 3.11
-        return kind, (item.func,), {"attrname": item.attrname}
-    if kind is weakref.WeakKeyDictionary:  # `singledispatch` keeps one
-        return kind, (dict(item),)
-    if kind is itertools.count:  # Python 3.14 no longer pickles it
-        return kind, literal_eval(repr(item).removeprefix("count").replace(")", ",)"))
-    if kind is GeneratorType and item.gi_frame is None:
-        return iter, ((),)
-    reducer = cloudpickle.Pickler.dispatch_table.get(kind)
-    try:
-        reduction: Reduction | str = reducer(item) if reducer else item.__reduce_ex__(5)
-    except Exception:
-        raise CannotCopy(f"a {kind.__name__}") from None
-    return reduction
-
-
-def _is_a_librarys(memo: Any) -> bool:
-    home = home_of(memo) if hasattr(memo, "__qualname__") else None
-    return home is not None and origin_of(home) is not Origin.PLUGIN
+def _slots_of(item: object) -> Iterator[tuple[str, object]]:
+    for cls in (each for each in type(item).__mro__ if "__slots__" in vars(each)):
+        for name, slot in vars(cls).items():
+            if type(slot) is MemberDescriptorType:
+                try:
+                    yield name, slot.__get__(item)
+                except AttributeError:  # it is not set
+                    continue

@@ -3,8 +3,9 @@
 import gc
 import io
 import pickle
+import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from types import GeneratorType
 from typing import Any, Generic, TypeVar
 
@@ -12,9 +13,10 @@ import cloudpickle
 
 from banditbench.provenance import private_modules, rebuilding
 from banditbench.provenance.digests import Digest
-from banditbench.provenance.origins import PRIVATE
+from banditbench.provenance.library_objects import CannotCopy, Reduction
+from banditbench.provenance.origins import PRIVATE, goes_by_name
 from banditbench.provenance.private_modules import PrivateModules
-from banditbench.provenance.reduction import CannotCopy, Reducer, Reduction, goes_by_name
+from banditbench.provenance.reduction import Reducer
 
 T = TypeVar("T")
 _LARGE = 10_000_000  # bytes
@@ -27,13 +29,16 @@ class Snapshot(Generic[T]):
         obstacle: What the object holds that cannot be copied, such as "a Connection", or "". All copies share
             that thing, so the snapshot cannot leave this process.
         holds_iterator: Whether such a thing is a generator or the like, which every use changes.
+        files: Those that were read to make it, or that its copies open. Another snapshot may find them changed.
     """
 
     def __init__(self, original: T) -> None:
         self.obstacle, self.holds_iterator = "", False
+        self.files: set[str] = set()
         self._shared: list[object] = []
         self._buffers: list[Any] = []  # arrays' memory, which is copied only when a copy is made
         self._folder: str | None = None
+        self._steps = 0  # in the pickle, after the object itself
         self._uncopied: list[T] = []
         try:
             with private_modules.lock:
@@ -41,12 +46,20 @@ class Snapshot(Generic[T]):
             with self.copy():
                 pass
         except Exception as error:
-            self.obstacle = f"an object that pickle cannot rebuild ({type(error).__name__}: {error})"
+            unforeseen = f"an object that cannot be rebuilt ({type(error).__name__}: {error})"
+            self.obstacle = str(error) if isinstance(error, CannotCopy) else unforeseen
             self._uncopied = [original]
 
-    def copy(self) -> AbstractContextManager[T]:
+    @contextmanager
+    def copy(self) -> Iterator[T]:
         """A copy, to be used inside the block: there its modules can be imported and its files are open."""
-        return self._guarded_original() if self._uncopied else self._rebuilt()
+        with private_modules.lock:
+            search_path = list(sys.path)
+            try:
+                with self._guarded_original() if self._uncopied else self._rebuilt() as copy:
+                    yield copy
+            finally:
+                sys.path[:] = search_path  # a plugin may extend it, which must not change what a later run imports
 
     @contextmanager
     def _rebuilt(self) -> Iterator[T]:
@@ -58,7 +71,8 @@ class Snapshot(Generic[T]):
             token = rebuilding.under_way.set(rebuilding.CopyUnderWay(modules, open_files, self._shared))
             try:
                 with modules.installed():
-                    copy = pickle.loads(self._pickled, buffers=buffers)
+                    unpickler = pickle.Unpickler(io.BytesIO(self._pickled), buffers=buffers)
+                    copy, *_ = (unpickler.load() for _ in range(1 + self._steps))
             finally:
                 rebuilding.under_way.reset(token)
             with modules.installed():
@@ -69,9 +83,11 @@ class Snapshot(Generic[T]):
         """Where no copy can be made, the original serves as long as nothing changes it."""
         [original] = self._uncopied
         with PrivateModules(self._folder).installed():
-            before = Digest(original).text
+            before = Digest(original)
+            for memo in before.reducer.memos:
+                memo.cache_clear()
             yield original
-            if Digest(original).text != before:
+            if Digest(original).text != before.text:
                 raise RuntimeError(
                     f"it changed a class or a module, and cannot be copied afresh: it holds {self.obstacle}"
                 )
@@ -82,9 +98,15 @@ class Snapshot(Generic[T]):
         pickler.reducer, pickler.share = reducer, self._share
         try:
             pickler.dump(original)
+            for step in reducer.remaining_steps():
+                pickler.dump(step)
+                self._steps += 1
         finally:
             fellows = (each.namespace.get(PRIVATE) for each in reducer.namespaces.values())
             self._folder = next((each.folder for each in fellows if each), None)
+        self.files = reducer.files
+        if "__subclasses__" in reducer.names:
+            raise CannotCopy("code that lists subclasses")
         return stream.getvalue()
 
     def _keep(self, buffer: pickle.PickleBuffer) -> None:

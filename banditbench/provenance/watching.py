@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
@@ -12,10 +12,10 @@ from typing import Any
 
 from banditbench.provenance import private_modules
 from banditbench.provenance.inputs import Input, InputKind
-from banditbench.provenance.origins import PRIVATE, Origin, origin_of_globals
+from banditbench.provenance.origins import PRIVATE, Origin, is_installed, origin_of_globals
 
 _UNSEEN = {
-    **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"), "starts a program"),
+    **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"), "starts a process"),
     **dict.fromkeys(("os.fork", "_posixsubprocess.fork_exec", "_winapi.CreateProcess"), "starts a process"),
     **dict.fromkeys(("socket.connect", "socket.sendto", "socket.bind"), "uses the network"),
     "sqlite3.connect": "opens a database",
@@ -39,8 +39,8 @@ class Watch:
         doubt: Why those may not be all that the outcome depends on, as in "it uses the network"; or "".
     """
 
-    def __init__(self) -> None:
-        self.states: dict[Input, str] = {}
+    def __init__(self, files: Iterable[str]) -> None:
+        self.states = {source: source.state() for source in (Input(InputKind.FILE, file) for file in files)}
         self.doubt = ""
         self._other_threads = {each.ident for each in threading.enumerate()}
 
@@ -58,7 +58,9 @@ class Watch:
     def note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             path, _, flags = arguments
-            if not flags & (os.O_WRONLY | os.O_TRUNC):
+            if isinstance(path, str) and _is_importing(_caller()):
+                self._note_import(Path(path))
+            elif not flags & (os.O_WRONLY | os.O_TRUNC):
                 self.note_path(InputKind.FILE, path)
                 if _is_a_stream(path) and self._comes_from_a_plugin():
                     self.doubt = f"it reads {os.fsdecode(path)}, which is not a regular file"
@@ -76,13 +78,19 @@ class Watch:
                 library = Input(InputKind.LIBRARY, name)
                 self.states[library] = library.state()
 
+    def _note_import(self, file: Path) -> None:
+        """A module that is imported in the middle of a run, or the data of a package. Libraries count as a whole."""
+        if file.parent.name == "__pycache__":  # the source is not opened if its bytecode looks current
+            file = file.parents[1] / f"{file.name.partition('.')[0]}.py"
+        if file.suffix != ".py" or not is_installed(str(file)):
+            source = Input(InputKind.FILE, str(file.absolute()))
+            self.states.setdefault(source, source.state())
+
     def _comes_from_a_plugin(self) -> bool:
         """Not from banditbench or numba, nor from a library that is being imported."""
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_globals is globals():
-            frame = frame.f_back
+        frame = _caller()
         while frame:
-            if frame.f_code.co_filename.startswith("<frozen importlib"):
+            if _is_importing(frame):
                 return False
             name = str(frame.f_globals.get("__name__"))
             if name.startswith(("banditbench.", "numba.")) and PRIVATE not in frame.f_globals:
@@ -94,11 +102,12 @@ class Watch:
 
 
 @contextmanager
-def watching() -> Iterator[Watch]:
+def watching(files: Iterable[str]) -> Iterator[Watch]:
+    """`files` are known to be read already."""
     global _active
     _listen()
     with private_modules.lock, ExitStack() as patches:
-        watch = Watch()
+        watch = Watch(files)
         for owner, name in _FILE_TESTS:
             patches.enter_context(_spied_on(owner, name, lambda path=None, *_: watch.note_path(InputKind.FILE, path)))
         environment = type(os.environ)
@@ -155,6 +164,17 @@ def _spied_on(owner: object, name: str, note: Callable[..., None]) -> Iterator[N
         setattr(owner, name, original)
 
 
+def _caller() -> FrameType | None:
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals is globals():
+        frame = frame.f_back
+    return frame
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
+
+
 def _is_plugin_code(frame: FrameType) -> bool:
     return origin_of_globals(frame.f_globals) is Origin.PLUGIN
 
@@ -168,6 +188,7 @@ def _is_a_stream(path: Any) -> bool:
 
 
 def _is_installed_library(name: str, namespace: dict[str, Any]) -> bool:
-    if name in sys.stdlib_module_names or not namespace.get("__file__"):
+    is_an_alias = getattr(namespace.get("__spec__"), "name", None) != name  # Cython leaves some for a package's parts
+    if name in sys.stdlib_module_names or is_an_alias or not namespace.get("__file__"):
         return False
     return origin_of_globals(namespace) is Origin.LIBRARY

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -23,19 +24,30 @@ from banditbench.provenance.private_modules import PrivateModules
 from banditbench.registry import hooks
 from banditbench.registry.loose import import_file, sources_of
 
+
+class Kind(StrEnum):
+    """What a plugin can offer."""
+
+    POLICY = "policy"
+    DETECTOR = "detector"
+    ENVIRONMENT = "environment"
+    SUITE = "suite"
+    FORMAT = "format"
+
+
 _HOOKS = {
-    "policy": "banditbench_policies",
-    "environment": "banditbench_environments",
-    "detector": "banditbench_detectors",
-    "suite": "banditbench_suites",
-    "format": "banditbench_formats",
+    Kind.POLICY: "banditbench_policies",
+    Kind.ENVIRONMENT: "banditbench_environments",
+    Kind.DETECTOR: "banditbench_detectors",
+    Kind.SUITE: "banditbench_suites",
+    Kind.FORMAT: "banditbench_formats",
 }
-BASES = {"policy": Policy, "detector": Detector, "environment": Environment}
+BASES = {Kind.POLICY: Policy, Kind.DETECTOR: Detector, Kind.ENVIRONMENT: Environment}
 
 
 @dataclass(frozen=True)
 class Entry:
-    kind: str
+    kind: Kind
     name: str
     item: Any
     origin: str
@@ -54,7 +66,7 @@ class Registry:
         self.versions: dict[str, str] = {}
         self._loose_modules: dict[Path, PrivateModules] = {}
         self._files: dict[Path, list[Entry]] = {}
-        self._entries: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
+        self._entries: dict[Kind, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in _HOOKS}
         for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.name != "built-in"):
             origin = point.dist.name if point.dist else point.name
             count_as_plugin(point.module)
@@ -67,7 +79,7 @@ class Registry:
     def add(self, plugin: str | Path | type) -> list[Entry]:
         """Add a loose file or a class, and return what it offers."""
         if isinstance(plugin, type):
-            kind = next((kind for kind, base in BASES.items() if issubclass(plugin, base)), "policy")
+            kind = next((kind for kind, base in BASES.items() if issubclass(plugin, base)), Kind.POLICY)
             entries = [_entry(kind, plugin, plugin.__module__)]
         elif (path := Path(plugin).expanduser().resolve()) in self._files:
             return self._files[path]
@@ -87,11 +99,11 @@ class Registry:
         """For each loose file that was added, its text and that of the helpers beside it."""
         return {str(path): sources_of(path, modules) for path, modules in self._loose_modules.items()}
 
-    def entries(self, kind: str) -> list[Entry]:
+    def entries(self, kind: Kind) -> list[Entry]:
         """In the order in which they were offered, banditbench's own first."""
         return [entry for rivals in self._entries[kind].values() for entry in rivals]
 
-    def find(self, kind: str, name: str) -> Entry:
+    def find(self, kind: Kind, name: str) -> Entry:
         with self.naming_broken_plugins():
             rivals = self._entries[kind][proper_name(name, self._entries[kind], kind)]
         if len(rivals) > 1:
@@ -144,17 +156,17 @@ def _offered_by(module: Any, origin: str) -> list[Entry]:
             _entry(kind, item, origin)
             for kind, lists in offers.items()
             for items in lists
-            for item in (items.items() if kind == "format" else items)
+            for item in (items.items() if kind is Kind.FORMAT else items)
         ]
     own = [each for each in vars(module).values() if inspect.isclass(each) and each.__module__ == module.__name__]
     named = [cls for cls in own if "name" in vars(cls)]
     return [_entry(kind, cls, origin) for cls in named for kind, base in BASES.items() if issubclass(cls, base)]
 
 
-def _entry(kind: str, item: Any, origin: str) -> Entry:
-    if kind == "format":
+def _entry(kind: Kind, item: Any, origin: str) -> Entry:
+    if kind is Kind.FORMAT:
         return Entry(kind, item[0], item[1], origin)
-    if kind == "suite":
+    if kind is Kind.SUITE:
         return Entry(kind, Path(item).stem, Path(item), origin)
     if not (inspect.isclass(item) and issubclass(item, BASES[kind])):
         raise InputError(f"{item!r} is not a subclass of banditbench.{BASES[kind].__name__}")

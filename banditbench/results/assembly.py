@@ -16,7 +16,7 @@ from banditbench.model.specs import check_names
 from banditbench.model.status import NOT_ASKED_FOR, Engine, Status
 from banditbench.model.variables import PER_RUN, RESERVED, VARIABLES, Variable, When, variable_named
 from banditbench.registry.docstrings import description_of
-from banditbench.results.attributes import attributes_of, code_digest, stamped
+from banditbench.results.attributes import attributes_of, code_digests, stamped
 from banditbench.results.coordinates import coordinates_of
 from banditbench.simulation.outcomes import Block, Failure
 from banditbench.suite.plan import Plan
@@ -98,7 +98,8 @@ class Assembly:
         self._describe_scenarios(survey)
         self._describe_pairs(survey)
         # Taken now, since a file may be edited while the runs are played.
-        self._data["policy_code"][:] = [code_digest(each) for each in policies]
+        self._data["policy_code"][:] = code_digests(policies)
+        self._data["scenario_code"][:] = code_digests(plan.scenarios)
         self._attributes = attributes_of(plan)
 
     def add(self, pair: Pair, block: Block) -> None:
@@ -157,7 +158,6 @@ class Assembly:
             )
             self._data["scenario_defaults"][row] = ", ".join(defaults)
             self._data["scenario_problem"][row] = to_json(planned.declared)
-            self._data["scenario_code"][row] = code_digest(scenario)
 
     def _describe_pairs(self, survey: Survey) -> None:
         self._data["status"][:], self._data["reason"][:] = Status.SKIPPED.value, NOT_ASKED_FOR

@@ -2,7 +2,9 @@
 
 import hashlib
 import platform
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from banditbench.suite.plan import Plan
 if TYPE_CHECKING:
     import xarray as xr
 
+INCOMPARABLE = "1.0.0:"  # before a digest of code that release 1.0.0 made in another way
 _NOT_OF_THE_RESULT = ("seconds", "engine")
 
 
@@ -46,11 +49,15 @@ def attributes_of(plan: Plan) -> dict[str, Any]:
     }
 
 
-def code_digest(plugin: Scenario | Variant) -> str:
-    """Of its classes, and of any functions among its parameters. A built-in goes by its name and by `build`."""
-    classes = plugin.classes if isinstance(plugin, Variant) else [plugin.cls]
-    functions = [value for _, value in sorted(plugin.parameters.items()) if callable(value)]
-    return Identity(classes, functions).text
+def code_digests(plugins: Sequence[Scenario | Variant]) -> list[str]:
+    """For each, of its classes and of any functions among its parameters. Built-ins go by name, and by `build`."""
+    of_classes = cache(lambda *classes: Identity(classes).text)
+    digests = []
+    for plugin in plugins:
+        classes = plugin.classes if isinstance(plugin, Variant) else [plugin.cls]
+        functions = [value for _, value in sorted(plugin.parameters.items()) if callable(value)]
+        digests.append(Identity(classes, functions).text if functions else of_classes(*classes))
+    return digests
 
 
 def stamped(dataset: "xr.Dataset") -> "xr.Dataset":

@@ -9,6 +9,7 @@ import xarray as xr
 
 from banditbench.model.status import Status
 from banditbench.model.variables import PER_RUN
+from banditbench.results.attributes import INCOMPARABLE
 
 # Processors and C libraries round `exp` and `log` differently in the last bit, and a run adds up many of them.
 _ROUNDING = 1e-12
@@ -59,7 +60,8 @@ def changes_between(then: xr.Dataset, now: xr.Dataset) -> Iterator[str]:
         yield "the code of banditbench"
     for dimension, kind in {"scenario": "environment", "policy": "algorithm"}.items():
         old, new = xr.align(then[f"{dimension}_code"], now[f"{dimension}_code"], join="inner")
-        yield from (f"the code of {name}" for name in dict.fromkeys(old[kind].values[old.values != new.values]))
+        changed = (old != new) & ~old.str.startswith(INCOMPARABLE)
+        yield from (f"the code of {name}" for name in dict.fromkeys(old[kind].values[changed.values]))
 
 
 def _worded(old: xr.Dataset, new: xr.Dataset, differing: int) -> str:

@@ -15,10 +15,20 @@ _METHODS = (None, "nearest", "pad", "ffill", "backfill", "bfill")
 
 
 def labelled(result: T) -> T:
-    """The same object, made a labelled one if it is a plain dataset or array."""
-    if cls := _LABELLED.get(type(result)):
-        object.__setattr__(result, "__class__", cls)
+    """The same object, made a labelled one if it is a plain dataset or array, or a window or a grouping of one."""
+    kind: type = type(result)
+    if kind in _LABELLED:
+        object.__setattr__(result, "__class__", _LABELLED[kind])
+    elif kind.__module__.startswith("xarray.") and kind.__name__.endswith(
+        ("Rolling", "Coarsen", "GroupBy", "Weighted")
+    ):
+        object.__setattr__(result, "__class__", _labelling_subclass(kind))
     return result
+
+
+@functools.cache
+def _labelling_subclass(kind: type) -> type:
+    return _staying_labelled(type(kind.__name__, (kind,), {"__slots__": (), "__module__": __name__}))
 
 
 def _select(

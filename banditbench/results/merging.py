@@ -14,7 +14,7 @@ from banditbench.api.errors import InputError, located
 from banditbench.model.labels import to_json
 from banditbench.model.status import NOT_ASKED_FOR, Status
 from banditbench.model.variables import PER_PAIR, PER_RUN, VARIABLES
-from banditbench.results.attributes import stamped
+from banditbench.results.attributes import INCOMPARABLE, stamped
 from banditbench.results.coordinates import column
 from banditbench.results.dimensions import runs_of
 from banditbench.system.limits import refuse_if_too_large
@@ -129,7 +129,7 @@ def _described(result: xr.Dataset, dimension: str, parts: list[Part]) -> xr.Data
                     continue
                 earlier, first = known.setdefault(entry, (value, part.name))
                 if earlier != value and name in _IDENTITY[dimension]:
-                    what = "its code" if str(name).endswith("_code") else f"its {name}: {earlier} and {value}"
+                    what = _difference(str(name), earlier, value)
                     raise InputError(f"the {dimension} '{entry}' differs between {first} and {part.name} in {what}")
     for name, known in facts.items():
         values = column([known[entry][0] if entry in known else None for entry in result[dimension].values])
@@ -140,6 +140,14 @@ def _described(result: xr.Dataset, dimension: str, parts: list[Part]) -> xr.Data
         else:
             result = result.assign({key: (dimension, values, holder[name].attrs)})
     return result
+
+
+def _difference(name: str, first: Any, second: Any) -> str:
+    if not name.endswith("_code"):
+        return f"its {name}: {first} and {second}"
+    if first.startswith(INCOMPARABLE) != second.startswith(INCOMPARABLE):
+        return "its digest: that of release 1.0.0 cannot show that the code is the same, so run that part again"
+    return "its code"
 
 
 def _pour(part: xr.Dataset, result: xr.Dataset) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import jinja2
 
 from banditbench.api.errors import InputError
-from banditbench.registry.catalogue import Registry
+from banditbench.registry.catalogue import Kind, Registry
 
 
-def write_package(name: str, kind: str, folder: Path) -> list[Path]:
+def write_package(name: str, kind: Kind, folder: Path) -> list[Path]:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise InputError(f"'{name}' cannot name a plugin; use letters, digits and hyphens, starting with a letter")
     for entry in Registry().entries(kind):
@@ -26,7 +26,7 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
         f"{kind}.py": f"src/{package}/__init__.py",
         "test.py": f"tests/test_{'_'.join(words).lower()}.py",
     }
-    if kind == "environment":
+    if kind is Kind.ENVIRONMENT:
         targets["suite.toml"] = f"src/{package}/{name}.toml"
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."), keep_trailing_newline=True, trim_blocks=True

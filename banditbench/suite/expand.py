@@ -16,7 +16,7 @@ from banditbench.api.errors import InputError, located
 from banditbench.model.labels import as_label_value, matches, parse, spell
 from banditbench.model.names import unknown, with_proper_keys
 from banditbench.model.pairs import LabelValue, Scenario, Variant
-from banditbench.registry.catalogue import Registry
+from banditbench.registry.catalogue import Kind, Registry
 from banditbench.registry.docstrings import description_of
 from banditbench.suite.sections import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite
@@ -34,7 +34,7 @@ def variants_in(entry: Any, registry: Registry, folder: Path) -> Iterator[tuple[
     with located("policies"):
         section = PolicySection.read(table)
         name, inline = parse(section.name)
-        found = registry.find("policy", name)
+        found = registry.find(Kind.POLICY, name)
     with located(f"policy '{found.name}'"):
         for point in _points(section.sweep):
             given = _merged(inline, section.parameters, point)
@@ -75,7 +75,7 @@ def _bases(section: ScenarioSection, source: Source, registry: Registry, parents
             for typo in get_close_matches("environment", section.parameters, n=1):
                 raise unknown("key", typo, ["environment"])
             raise InputError("environment: it is required")
-        found = registry.find("environment", section.environment)
+        found = registry.find(Kind.ENVIRONMENT, section.environment)
         return [Scenario(name=found.name, cls=found.item)]
     with located("like"):
         if section.environment:

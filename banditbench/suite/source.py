@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from banditbench.api.errors import InputError, located
-from banditbench.registry.catalogue import Registry
+from banditbench.registry.catalogue import Kind, Registry
 from banditbench.suite.files import read_text, read_toml
 from banditbench.suite.sections import Suite
 
@@ -30,7 +30,7 @@ def locate(suite: str | Path, registry: Registry, folder: Path = Path()) -> Path
     if isinstance(suite, Path) or Path(suite).suffix or len(Path(suite).parts) > 1:
         return path
     try:
-        found: Path = registry.find("suite", suite).item
+        found: Path = registry.find(Kind.SUITE, suite).item
     except InputError:
         if not path.is_file():
             raise
@@ -44,8 +44,8 @@ def read_suite(suite: SuiteLike, registry: Registry, folder: Path = Path()) -> S
             return Source("suite", "the suite", folder, Suite.read(suite))
     path = locate(suite, registry, folder)
     with located(suite):
-        if any(entry.name == path.suffix.lower() for entry in registry.entries("format")):
-            table = registry.find("format", path.suffix.lower()).item(read_text(path))
+        if any(entry.name == path.suffix.lower() for entry in registry.entries(Kind.FORMAT)):
+            table = registry.find(Kind.FORMAT, path.suffix.lower()).item(read_text(path))
         else:
             table = read_toml(path)
         return Source(path.stem, str(suite), path.parent, Suite.read(table), path)

@@ -14,7 +14,7 @@ from banditbench.model.checking import checked
 from banditbench.model.labels import parse, spell
 from banditbench.model.names import with_proper_keys
 from banditbench.model.pairs import Variant
-from banditbench.registry.catalogue import Entry, Registry
+from banditbench.registry.catalogue import Entry, Kind, Registry
 from banditbench.registry.docstrings import REQUIRED, description_of
 from banditbench.suite.tables import as_table
 
@@ -39,7 +39,7 @@ def checked_parameters(
             elif PolicyPart in accepted or DetectorPart in accepted:
                 label = registry.add(value)[0].name if isinstance(value, type) else str(value)
                 part, inner = parse(label)
-                entry = registry.find("policy" if PolicyPart in accepted else "detector", part)
+                entry = registry.find(Kind.POLICY if PolicyPart in accepted else Kind.DETECTOR, part)
                 values[name] = variant_of(entry, inner, registry, folder)
             else:
                 values[name] = checked(value, _adapter(cls, name))

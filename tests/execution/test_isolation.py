@@ -181,6 +181,10 @@ LEAKS = {
         "top": "@functools.cache\ndef seen(): return []",
         "select": "seen().append(1); return int(len(seen()) == 1)",
     },
+    "a pydantic model's class": {
+        "top": "import pydantic, typing\nclass Model(pydantic.BaseModel):\n seen: typing.ClassVar[list] = []",
+        "select": "Model.seen.append(1); return int(len(Model.seen) == 1)",
+    },
     "a counter": {"top": "seen = itertools.count()", "select": "return int(next(seen) == 0)"},
     "a hint": {"init": "self.first = problem.hints['changes']", "select": "return int(t == self.first)"},
     "counting instances, compiled": {
@@ -218,13 +222,13 @@ def test_a_callers_class_is_left_as_it_was():
 
 
 def test_a_plugin_that_cannot_be_copied_may_not_change_its_class():
-    top = "class Odd:\n def __reduce__(self): return int, ('odd',)\nODD = Odd()"
+    top = "class Odd: pass"
     write("helper.py", "")
     for change, status in {"0": "ok", "1": "failed"}.items():
         parts = {
             "top": top,
             "body": "seen = 0",
-            "init": "self.odd = ODD",
+            "init": "Odd.__subclasses__()",
             "select": f"Leaky.seen += {change}; return 0",
         }
         results = run(SWITCH, ["leaky"], plugins=write_plugin("my.py", LEAKY.format(compiled=False, **parts)))

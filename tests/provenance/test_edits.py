@@ -49,6 +49,12 @@ EDITS = {
     "a global that __init__ sets, compiled": {"init": f"global ARM; ARM = {READ}", "select": "ARM", "compiled": True},
     "a module kept in a field": {"top": "import cfg", "init": "self.cfg = cfg", "select": "self.cfg.ARM"},
     "a module imported late": {"top": "def pick():\n import cfg\n return cfg.ARM", "select": "pick()"},
+    "a module imported from a path that the run adds": {
+        "top": "def pick():\n sys.path.append('deep')\n import setting\n return setting.ARM",
+        "select": "pick()",
+    },
+    "a module that a pickle imports": {"top": "import pickle", "select": "pickle.loads(b'ccfg\\nARM\\n.')"},
+    "a package's data": {"top": "import pkgutil", "select": "int(pkgutil.get_data('cfg', 'arm.txt'))"},
     "dispatch by name": {
         "top": "def fast(): return VALUE",
         "init": "self.rule = 'fast'",
@@ -73,6 +79,7 @@ EDITS = {
 
 def set_everything_to(value, monkeypatch):
     write("cfg.py", f"ARM = {value}")
+    write("deep/setting.py", f"ARM = {value}")
     write("arm.txt", str(value))
     write(f"flags/{value}", "")
     np.save("arm.npy", value)
@@ -210,7 +217,7 @@ def test_a_library_that_is_installed_again_under_the_same_version_is_another_lib
 
 
 DOUBTS = {
-    "starts a program": {
+    "starts a process": {
         "top": "import subprocess\nASK = [sys.executable, '-c', 'exit(int(open(\"arm.txt\").read()))']",
         "select": "subprocess.call(ASK) if t == 251 else int(os.environ['ARM'])",
     },
@@ -223,6 +230,9 @@ DOUBTS = {
         "select": "DB.execute('pragma user_version').fetchone()[0]",
     },
     "uses load_dataset": {"top": "import xarray", "select": "int(xarray.load_dataset('arm.nc', engine='netcdf4').arm)"},
+    "reads the times of files": {
+        "select": "int(max(os.scandir('flags'), key=lambda f: (f.name, f.stat().st_mtime)).name)"
+    },
     "looks up modules by name": {"top": "import importlib", "select": "importlib.import_module('c' + 'fg').ARM"},
 }
 
@@ -230,7 +240,7 @@ DOUBTS = {
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
 @pytest.mark.parametrize("doubt", DOUBTS)
 def test_what_cannot_be_keyed_is_not_cached_and_the_run_says_why(cache, monkeypatch, doubt):
-    plugin = write_plugin("my.py", TEMPLATE.format_map({"init": "pass", "compiled": False} | DOUBTS[doubt]))
+    plugin = write_plugin("my.py", TEMPLATE.format_map({"top": "", "init": "pass", "compiled": False} | DOUBTS[doubt]))
     suite = write_suite(policies='["mine", "ucb1"]', runs=1, top='plugins = ["my.py"]')
     for value in (0, 1):
         set_everything_to(value, monkeypatch)

@@ -61,6 +61,25 @@ assert not pathlib.Path(f"{{os.getpid()}}.pid").exists()
     assert len(list(Path().glob("*.pid"))) == 2
 
 
+def test_a_compiled_class_in_a_script_may_unpickle_an_object_of_that_script():
+    script = f"""
+import pathlib, pickle, banditbench
+class Model:
+    arm = 2
+pathlib.Path("model.pickle").write_bytes(pickle.dumps(Model()))
+class Loaded(Policy):
+    name = "loaded"
+    compiled = True
+    def __init__(self, problem):
+        self.arm = pickle.loads(pathlib.Path("model.pickle").read_bytes()).arm
+    def select(self, t, rng):
+        return self.arm
+results = banditbench.run("{write_suite()}", policies=[Loaded])
+assert results.engine == "compiled" and (results.pulls.sel(arm=2) == 300).all()
+"""
+    subprocess.run([sys.executable, write_plugin("script.py", script)], check=True)
+
+
 def test_a_class_with_no_source_file_compiles_as_in_a_notebook():
     cell = {"__name__": "__main__"}
     source = "class Cell(Policy):\n name='cell'\n compiled=True\n def select(self, t, rng): return t % 3"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from support import ROOT, cli
+from support import ROOT, SWITCH, cli, run, write_plugin
 
 import banditbench
 
@@ -55,6 +55,15 @@ def test_a_released_file_merges_with_new_runs_of_its_suite(path):
     old = merged.final_regret.sel(seed=[0], policy=released.policy)
     np.testing.assert_array_equal(old, released.final_regret.isel(run=slice(4)))
     assert banditbench.rerun(merged).differences == []
+
+
+def test_the_code_of_a_released_files_own_plugin_is_neither_trusted_nor_said_to_have_changed():
+    plugin = write_plugin("my.py", "class Mine(Policy):\n name = 'mine'\n def select(self, t, rng): return 1")
+    old, new = (run(SWITCH, ["mine", "ucb1"], plugins=plugin, seed=seed) for seed in (0, 1))
+    del old.attrs["build"]  # as release 1.0.0 wrote it
+    with pytest.raises(banditbench.InputError, match="cannot show that the code is the same"):
+        banditbench.merge(old, new)
+    assert banditbench.rerun(banditbench.merge(old, run(SWITCH, ["exp3"]))).changes == []
 
 
 def test_a_file_whose_numbers_this_build_does_not_give_is_not_merged():

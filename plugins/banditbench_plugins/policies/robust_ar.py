@@ -132,7 +132,10 @@ class RobustAr(Policy):
                 row[k], mean, spread = 1.0, _SUM_MEAN, _SUM_SPREAD
             else:  # lag (term - 1), less s/k. The newest lag is s less the older ones.
                 for i in range(1, k):
-                    row[i] = -1.0 if term == 2 else 1.0 if i == term - 2 else 0.0
+                    if term == 2:
+                        row[i] = -1.0
+                    elif i == term - 2:
+                        row[i] = 1.0
                 row[k], mean, spread = (1.0 if term == 2 else 0.0) - 1 / k, 0.0, _SHARE_SPREAD / k
             for i in range(k + 1):
                 row[i] *= self.noise / spread

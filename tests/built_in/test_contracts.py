@@ -1,0 +1,31 @@
+"""What every built-in owes its users."""
+
+import re
+
+import pytest
+
+from banditbench.registry.catalogue import Registry
+from banditbench.registry.docstrings import description_of
+from banditbench.testing import check_plugin
+
+BUILT_IN = [
+    each
+    for kind in ("policy", "detector", "environment")
+    for each in Registry().entries(kind)
+    if each.origin == "banditbench"
+]
+
+
+@pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
+def test_every_built_in_passes_the_plugin_checks(entry):
+    assert entry.item.compiled
+    check_plugin(entry.name)
+
+
+@pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
+def test_every_built_in_explains_itself(entry):
+    description = description_of(entry.item)
+    assert description.summary and "Checked against" in description.sections
+    assert "Source" in description.sections or entry.name in ("oracle", "uniform", "fixed", "restart")
+    for name, each in description.parameters.items():  # a symbol alone explains nothing
+        assert len(re.findall(r"[a-z]{2,}", each.description)) > 1 and each.shown_default != "none", name

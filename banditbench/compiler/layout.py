@@ -14,7 +14,7 @@ from banditbench.provenance.origins import Origin, origin_of
 UNPINNED = -1
 _LARGEST_PIN, _LARGEST_PADDING = 32, 8
 _LARGEST_ON_STACK = 16_384  # bytes
-_DTYPES = ("float64", "int64", "bool")
+_DTYPES = {np.dtype(name): name for name in ("float64", "int64", "bool")}  # NumPy takes long to name a type
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,8 @@ class Layout:
         return Unsupported(f"is a {type(value).__name__}{advice}")
 
     def _array(self, array: Any, shared: bool) -> Shape:
-        if array.dtype.name not in _DTYPES or array.ndim == 0:
-            return Unsupported(f"is a {array.ndim}-D array of {array.dtype}; use {', '.join(_DTYPES)}")
+        if array.dtype not in _DTYPES or array.ndim == 0:
+            return Unsupported(f"is a {array.ndim}-D array of {array.dtype}; use {', '.join(_DTYPES.values())}")
         writable = bool(array.flags.writeable)
         copied = writable and not shared
         if copied and not self._claim(array if array.base is None else array.base):
@@ -124,12 +124,12 @@ class Layout:
         small = [not shared and self._is_pinned(size) for size in data.shape]
         spare = np.empty_like(data) if copied else data
         self._alive += [data, spare]
-        first = self._slot(data.ctypes.data)
-        self._slot(spare.ctypes.data)
+        first = self._slot(address := data.ctypes.data)
+        self._slot(spare.ctypes.data if copied else address)
         self._slot(data.nbytes, pinned=copied and all(small) and data.nbytes <= _LARGEST_ON_STACK)
         for size, pinned in zip(data.shape, small, strict=True):
             self._slot(size, pinned)
-        return Array(data.dtype.name, data.ndim, writable, copied, first)
+        return Array(_DTYPES[data.dtype], data.ndim, writable, copied, first)
 
     def _object(self, value: object) -> Shape:
         cls = type(value)

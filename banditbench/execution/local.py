@@ -1,7 +1,6 @@
-"""This machine's workers: a thread for each core, each with processes for what must not run in this one."""
+"""This machine's workers: a thread for each core, and processes for what must not run in this one."""
 
 import os
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from enum import Enum, auto
@@ -11,7 +10,7 @@ from banditbench.execution.parcels import Parcel
 from banditbench.execution.playing import INTERPRETER, Mode, Unit, play_block
 from banditbench.execution.tasks import Task, attempt
 from banditbench.execution.watchdog import Activity, Watchdog
-from banditbench.execution.worker import WorkerDied, WorkerProcess
+from banditbench.execution.worker import WorkerDied, WorkerPool, WorkerProcess
 from banditbench.model.pairs import Pair, Scenario
 from banditbench.model.status import Engine
 from banditbench.simulation.loop import Stopped
@@ -54,9 +53,11 @@ class LocalExecutor:
         self.size, self.capacity = jobs, 2 * jobs + 2
         self._in_process = in_process
         self._threads = ThreadPoolExecutor(jobs)
-        self._workers: dict[tuple[int, bool], WorkerProcess] = {}
-        self._starting = threading.Lock()
-        self._closed = False
+        self._players = WorkerPool(os.environ)
+        # Compiling has processes of its own, which the user's settings of numba do not reach.
+        self._compilers = WorkerPool(
+            {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+        )
         self._watchdog = Watchdog(timeout)
 
     def __enter__(self) -> "LocalExecutor":
@@ -67,10 +68,8 @@ class LocalExecutor:
             self._watchdog.name_the_stuck()
         self._watchdog.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
-        with self._starting:
-            self._closed = True
-            for worker in self._workers.values():
-                worker.close()
+        self._players.close()
+        self._compilers.close()
 
     def start(self, work: Work, task: Task[T], content: Pair | Scenario, *arguments: object) -> "Future[T | Failure]":
         """Begin `task(flags, a parcel of the content, *arguments)`."""
@@ -120,29 +119,38 @@ class LocalExecutor:
         *arguments: object,
         rounds_done: Callable[[ProgressFlags], int] | None = None,
     ) -> T | Failure:
-        """Run a task on the calling thread, or in one of that thread's processes, and wait."""
-        outcome: T | Failure
+        """Run a task on the calling thread, or in a worker process, and wait."""
+        if not self._needs_a_process(work, parcel):
+            return self._watched(
+                None, Activity(parcel.title, new_flags(), rounds_done=rounds_done), task, parcel, arguments
+            )
+        pool = self._compilers if work is Work.COMPILING else self._players
         for _ in range(2):  # a worker may be killed from outside: only a second death is the plugin's fault
-            worker = self._worker_for(work) if self._needs_a_process(work, parcel) else None
-            activity = Activity(parcel.title, worker.flags if worker else new_flags(), rounds_done=rounds_done)
-            activity.flags[:], activity.kill = 0, worker.kill if worker else None
-            try:
-                with self._watchdog.watching(activity):
-                    if worker:
-                        outcome = worker.call(attempt, task, parcel, *arguments)
-                    else:
-                        outcome = attempt(activity.flags, task, parcel, *arguments)
-            except WorkerDied as death:
-                outcome = Crash(int(activity.flags[RUN]), int(activity.flags[ROUND]), str(death))
-            except Stopped:
-                outcome = Failure(0, 0, "it was stopped")
-            if activity.timed_out:
-                if worker:
-                    worker.close()  # it may have answered just before it was killed
-                return activity.timed_out
+            with pool.borrowed() as worker:
+                worker.flags[:] = 0
+                activity = Activity(parcel.title, worker.flags, worker.kill, rounds_done)
+                outcome = self._watched(worker, activity, task, parcel, arguments)
             if not isinstance(outcome, Crash):
                 break
         return outcome
+
+    def _watched(
+        self, worker: WorkerProcess | None, activity: Activity, task: Task[T], parcel: Parcel[Any], arguments: Any
+    ) -> T | Failure:
+        outcome: T | Failure
+        try:
+            with self._watchdog.watching(activity):
+                if worker:
+                    outcome = worker.call(attempt, task, parcel, *arguments)
+                else:
+                    outcome = attempt(activity.flags, task, parcel, *arguments)
+        except WorkerDied as death:
+            outcome = Crash(int(activity.flags[RUN]), int(activity.flags[ROUND]), str(death))
+        except Stopped:
+            outcome = Failure(0, 0, "it was stopped")
+        if activity.timed_out and worker:
+            worker.close()  # it may have answered just before it was killed
+        return activity.timed_out or outcome
 
     def _needs_a_process(self, work: Work, parcel: Parcel[Any]) -> bool:
         if parcel.obstacle:
@@ -152,17 +160,3 @@ class LocalExecutor:
         if work is Work.MACHINE_CODE:
             return not parcel.is_built_in
         return not self._in_process and (work is Work.INTERPRETING or not parcel.is_built_in)
-
-    def _worker_for(self, work: Work) -> WorkerProcess:
-        """Compiling has processes of its own, which the user's settings of numba do not reach."""
-        compiles = work is Work.COMPILING
-        key = threading.get_ident(), compiles
-        with self._starting:
-            if self._closed:
-                raise Stopped
-            if key not in self._workers or not self._workers[key].is_alive:
-                kept = {
-                    name: value for name, value in os.environ.items() if not (compiles and name.startswith("NUMBA_"))
-                }
-                self._workers[key] = WorkerProcess(kept)
-            return self._workers[key]

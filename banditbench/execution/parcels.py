@@ -1,12 +1,15 @@
 """A pair or a scenario, wrapped up for a task."""
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Generic, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
 
-from banditbench.model.pairs import Pair, Scenario
+from banditbench.model.pairs import Pair, Scenario, Variant
 from banditbench.provenance.snapshots import Snapshot
 
 Content = TypeVar("Content", Pair, Scenario)
+_PLACEHOLDER = Variant("", None, {})
 
 
 class Parcel(Generic[Content]):
@@ -18,13 +21,23 @@ class Parcel(Generic[Content]):
     """
 
     def __init__(self, content: Content, *, copied: bool = True) -> None:
-        self.title, self.is_built_in = str(content), content.is_built_in
-        self.horizon = content.horizon
-        self._held: Content | Snapshot[Content] = content
-        self.obstacle, self.holds_iterator, self.files = "", False, set[str]()
+        self.title, self.horizon, self.is_built_in = str(content), content.horizon, content.is_built_in
+        self._as_it_is: Any = content
+        self._snapshot: Snapshot[Any] | None = None
         if copied and not content.is_built_in:
-            self._held = snapshot = Snapshot(content)
-            self.obstacle, self.holds_iterator, self.files = snapshot.obstacle, snapshot.holds_iterator, snapshot.files
+            if isinstance(content, Pair) and content.scenario.is_built_in:  # it may be large, and needs no copy
+                self._as_it_is, self._snapshot = replace(self._as_it_is, policy=_PLACEHOLDER), Snapshot(content.policy)
+            else:
+                self._as_it_is, self._snapshot = None, Snapshot(content)
+        snapshot = self._snapshot
+        self.obstacle = snapshot.obstacle if snapshot else ""
+        self.holds_iterator = snapshot.holds_iterator if snapshot else False
+        self.files = snapshot.files if snapshot else set()
 
-    def opened(self) -> AbstractContextManager[Content]:
-        return self._held.copy() if isinstance(self._held, Snapshot) else nullcontext(self._held)
+    @contextmanager
+    def opened(self) -> Iterator[Content]:
+        if self._snapshot is None:
+            yield self._as_it_is
+            return
+        with self._snapshot.copy() as copy:
+            yield copy if self._as_it_is is None else replace(self._as_it_is, policy=copy)

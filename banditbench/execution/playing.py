@@ -84,6 +84,7 @@ class _Player:
         self._flags, self._parcel, self._runs, self._mode = flags, parcel, runs, mode
         self._kernel = kernels.load(mode.code) if mode.code else None
         self._caution = ""
+        self._laid_out: tuple[object, object] = None, None
         with parcel.opened() as pair:
             announce_build(flags, runs.start)
             self._is_drawn = pair.is_drawn
@@ -151,8 +152,10 @@ class _Player:
 
     def _run_kernel(self, policy: Policy, environment: Environment, rows: range) -> None:
         assert self._mode.spec and self._kernel
-        layout = self._mode.spec.lay_out(policy, environment, self._recorder)
-        if not self._kernel.run(layout.slots.ctypes.data, rows, calls_python=self._mode.engine is Engine.BRIDGED):
+        if self._laid_out[0] is not policy or self._laid_out[1] is not environment:  # a bridge serves many runs
+            self._layout = self._mode.spec.lay_out(policy, environment, self._recorder)
+            self._laid_out = policy, environment
+        if not self._kernel.run(self._layout.slots.ctypes.data, rows, calls_python=self._mode.engine is Engine.BRIDGED):
             raise Stopped if self._flags[STOP] else _MachineCodeRaised("machine arithmetic could not follow Python's")
 
     @contextmanager
@@ -169,7 +172,8 @@ class _Player:
                 raise BadValue("the environment's arms and terms of queries must be the same in every run")
             policy = build_policy(pair, problem, run)
             generators = None
-            if run == 0 and not pair.is_built_in:  # one run shows it
+            # One run shows it, and machine code can draw from no other generator.
+            if run == 0 and not self._parcel.is_built_in and self._mode.engine is not Engine.COMPILED:
                 plugins = (policy, pair.policy.is_drawn), (environment, pair.scenario.is_drawn)
                 generators = OwnGenerators(*(plugin for plugin, was_given_rng in plugins if not was_given_rng))
             yield policy, environment

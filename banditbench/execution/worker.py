@@ -1,4 +1,4 @@
-"""A worker process. It starts afresh, so it neither forks threads nor reruns the user's script."""
+"""Worker processes. Each starts afresh, so it neither forks threads nor reruns the user's script."""
 
 import mmap
 import os
@@ -9,13 +9,14 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from banditbench.simulation.loop import Stopped
 from banditbench.simulation.progress import ProgressFlags, new_flags
 
 T = TypeVar("T")
@@ -88,6 +89,38 @@ class WorkerProcess:
             pass
         _forget(self._flags_file)
         return self._process.wait()
+
+
+class WorkerPool:
+    """Worker processes with the same environment variables. One is started only when none is idle."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+        self._all: set[WorkerProcess] = set()
+        self._idle: list[WorkerProcess] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    @contextmanager
+    def borrowed(self) -> Iterator[WorkerProcess]:
+        with self._lock:
+            if self._closed:
+                raise Stopped
+            worker = self._idle.pop() if self._idle else WorkerProcess(self._environment)
+            self._all.add(worker)
+        yield worker
+        with self._lock:
+            if worker.is_alive:
+                self._idle.append(worker)
+            else:
+                self._all.discard(worker)
+                worker.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._all:
+                worker.close()
 
 
 def serve(flags_file: str) -> None:

@@ -31,13 +31,14 @@ class CopyUnderWay:
 
 
 under_way: ContextVar[CopyUnderWay] = ContextVar("under_way")
+_spec_of = lru_cache(1024)(spec_from_file_location)
 
 
 def new_module(identity: dict[str, Any]) -> types.ModuleType:
     module = types.ModuleType(identity["__name__"])
     vars(module).update(identity, __builtins__=vars(builtins), **{PRIVATE: under_way.get().modules})
     if identity.get("__file__"):  # importlib.resources needs it
-        module.__spec__ = spec_from_file_location(identity["__name__"], identity["__file__"])
+        module.__spec__ = _spec_of(identity["__name__"], identity["__file__"])
     return module
 
 

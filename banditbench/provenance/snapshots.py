@@ -67,16 +67,16 @@ class Snapshot(Generic[T]):
         buffers = [each if memoryview(each).readonly else bytearray(each) for each in self._buffers]
         if len(self._pickled) + sum(len(each) for each in buffers if isinstance(each, bytearray)) > _LARGE:
             gc.collect()  # classes lie in cycles, so earlier copies would pile up
-        with ExitStack() as open_files:
-            token = rebuilding.under_way.set(rebuilding.CopyUnderWay(modules, open_files, self._shared))
+        with modules.installed(), ExitStack() as stack:
+            token = rebuilding.under_way.set(rebuilding.CopyUnderWay(modules, stack, self._shared))
             try:
-                with modules.installed():
-                    unpickler = pickle.Unpickler(io.BytesIO(self._pickled), buffers=buffers)
-                    copy, *_ = (unpickler.load() for _ in range(1 + self._steps))
+                unpickler = pickle.Unpickler(io.BytesIO(self._pickled), buffers=buffers)
+                copy, *_ = (unpickler.load() for _ in range(1 + self._steps))
             finally:
                 rebuilding.under_way.reset(token)
-            with modules.installed():
-                yield copy
+            if modules.modules:  # those that its functions import have only now been made
+                stack.enter_context(modules.installed())
+            yield copy
 
     @contextmanager
     def _guarded_original(self) -> Iterator[T]:

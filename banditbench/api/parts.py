@@ -10,7 +10,7 @@ from banditbench.api.problem import Problem
 
 T = TypeVar("T")
 
-# A suite gives a spelling. It arrives as a function that builds the plugin for a problem.
+# A suite gives a label. It arrives as a function that builds the plugin for a problem.
 PolicyPart: TypeAlias = Annotated[Callable[[Problem], Policy], "policy"]
 DetectorPart: TypeAlias = Annotated[Callable[[Problem], Detector], "detector"]
 

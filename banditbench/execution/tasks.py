@@ -18,6 +18,8 @@ def attempt(flags: ProgressFlags, task: Task[T], parcel: Parcel[Any], *arguments
     """The task's result, or what went wrong and where."""
     try:
         return task(flags, parcel, *arguments)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and parcel.is_built_in:  # only these run where Ctrl-C arrives
+            raise
         cause = str(error) if isinstance(error, BadValue | Uncompilable) else explained(error)
         return Failure(int(flags[RUN]), int(flags[ROUND]), cause)

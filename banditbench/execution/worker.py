@@ -48,7 +48,7 @@ class WorkerProcess:
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         handle, name = tempfile.mkstemp(prefix="banditbench-")
-        self._flags_file = Path(name)
+        self._flags_file, self._killed = Path(name), False
         with os.fdopen(handle, "r+b", buffering=0) as file:
             file.write(new_flags().tobytes())
             self.flags = _mapped(file)
@@ -80,6 +80,11 @@ class WorkerProcess:
         return result
 
     def kill(self) -> None:
+        """End the process, and any that a plugin started from it."""
+        was_killed, self._killed = self._killed, True  # later its number may be another process's
+        if sys.platform != "win32" and not was_killed:
+            with suppress(ProcessLookupError, PermissionError):  # they have ended already
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
 
     def close(self) -> int:
@@ -106,6 +111,7 @@ class WorkerPool:
         with self._lock:
             if self._closed:
                 raise Stopped
+            self._idle = [each for each in self._idle if each.is_alive]  # one may have been killed from outside
             worker = self._idle.pop() if self._idle else WorkerProcess(self._environment)
             self._all.add(worker)
         yield worker
@@ -128,6 +134,8 @@ def serve(flags_file: str) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":  # a plugin's own children must not keep the parent waiting for a reply
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     with Path(flags_file).open("r+b") as file:
         flags = _mapped(file)
     _forget(Path(flags_file))

@@ -32,7 +32,7 @@ class Section(BaseModel):
         return cls.model_construct(**values, **{key: value for key, value in table.items() if key not in own})
 
     def given(self) -> dict[str, Any]:
-        """The table that this was read from, in its proper spelling."""
+        """The table that this was read from, under the proper names of its keys."""
         return {name: value for name, value in self if name in self.model_fields_set}
 
     @property

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+from support import run
 from timing import FIGURES, autoregressive, bernoulli, per_round
 
 from banditbench import Policy
@@ -56,3 +57,11 @@ def test_what_the_engine_adds_to_an_interpreted_policy(benchmark, scenario):
     FIGURES[f"ns that the engine adds to an interpreted round, {scenario['environment']} (goal: 2,000)"] = (
         inside - alone
     )
+
+
+def test_what_worker_processes_and_copies_cost(timed):
+    FIGURES["s: one short run of a compiled plugin, with its worker's start"] = timed(
+        lambda: run(bernoulli(), [TextbookUcb1], 100, 1)
+    )
+    short, long = (per_round(bernoulli(), Idle, horizon, 100_000 // horizon) for horizon in (10, 10_000))
+    FIGURES["µs that a run of an interpreted plugin costs beside its rounds"] = (short - long) * 10 / 1e3

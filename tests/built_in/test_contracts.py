@@ -16,6 +16,7 @@ BUILT_IN = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
 def test_every_built_in_passes_the_plugin_checks(entry):
     assert entry.item.compiled

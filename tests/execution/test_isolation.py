@@ -1,10 +1,11 @@
 """A plugin that crashes or hangs fails only its own pair, and no run is touched by another."""
 
 import logging
-import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -55,12 +56,25 @@ def beside_ucb1(compiled=False, init="pass", fault="pass", round=270, **options)
         ({"fault": "return onward(t)", "compiled": True}, "round 270: RecursionError"),
         ({"fault": "self.counts[0] = np.nan; return self.counts[0] % (269 - t)", "compiled": True}, "ValueError"),
         ({"fault": "os.abort()"}, "round 270: its worker process died"),
+        ({"fault": "raise KeyboardInterrupt"}, "round 270: KeyboardInterrupt"),
         ({"init": "os.abort()"}, "in __init__: its worker process died"),
         ({"init": "down(0)", "compiled": True}, "in __init__: RecursionError"),
     ],
 )
 def test_a_crash_fails_only_its_own_pair(fault, cause):
     assert cause in beside_ucb1(**fault)
+
+
+@posix
+def test_a_process_that_a_plugin_started_ends_with_its_worker():
+    fault = "child = os.fork() or time.sleep(1e6); open(f'{child}.pid', 'w').close(); os.abort()"
+    assert "its worker process died" in beside_ucb1(fault=fault)
+    children = [int(path.stem) for path in Path().glob("*.pid")]
+    assert children
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(child).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.05)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +140,7 @@ def test_a_stuck_worker_ends_with_the_command(stop, status):
     write_plugin("my.py", FAULTY.format(compiled=False, init="pass", fault=fault, round=270))
     suite = write_suite(policies='["faulty"]', top='plugins = ["my.py"]')
     with started(command("suite", "run", suite), stderr=subprocess.PIPE, text=True) as process:
-        while not os.path.exists("stuck") and process.poll() is None:  # noqa: PTH110
+        while not Path("stuck").exists() and process.poll() is None:
             time.sleep(0.05)
         children = psutil.Process(process.pid).children()
         process.send_signal(getattr(signal, stop))

@@ -64,6 +64,7 @@ def assert_like_this_installation(python, env):
     assert_same_numbers(banditbench.load(theirs), banditbench.run("ours/s.toml", seed=1, cache=False))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["PYTHONPATH", "a .pth file", "the user's site"])
 def test_libraries_outside_the_environments_own_folder(cache, way):
     venv.create("bare", system_site_packages=way == "the user's site")

@@ -88,6 +88,7 @@ def test_a_class_with_no_source_file_compiles_as_in_a_notebook():
     assert results.engine.item() == "compiled" and (results.pulls == 100).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [[], ["--environment"]])
 def test_a_new_package_installs_and_passes_its_own_tests(kind):
     cli("plugin", "new", "my-idea", *kind)

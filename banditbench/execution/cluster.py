@@ -14,6 +14,7 @@ from banditbench.execution import remote
 from banditbench.execution.options import ExecutionOptions
 from banditbench.execution.parcels import Parcel
 from banditbench.execution.playing import Unit
+from banditbench.provenance.inputs import Input, InputKind
 from banditbench.simulation.outcomes import Block, Failure
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class ClusterExecutor:
         self._tasks: dict[Any, tuple[Unit, Future[Block | Failure]]] = {}
         self._last_staffed = self._last_finish = time.monotonic()
         self._last_look, self._next_notice = 0.0, _PATIENCE
+        self._compared: set[tuple[Input, str]] = set()
         self.size = 0
 
     @property
@@ -116,12 +118,22 @@ class ClusterExecutor:
         if not outcome.set_running_or_notify_cancel():
             return
         try:
-            outcome.set_result(task.result())
+            result = task.result()
+            self._note_other_inputs(unit, result)
+            outcome.set_result(result)
         except BaseException as error:
             if type(error).__name__ == "KilledWorker":
                 outcome.set_result(Failure(unit.runs.start, 0, "the workers that played it kept dying"))
             else:
                 outcome.set_exception(error if isinstance(error, InputError) else self._lost(error))
+
+    def _note_other_inputs(self, unit: Unit, result: Block | Failure) -> None:
+        """A worker has its own files and environment variables."""
+        for source, state in result.inputs.items() if isinstance(result, Block) else ():
+            if source.kind in (InputKind.FILE, InputKind.VARIABLE) and (source, state) not in self._compared:
+                self._compared.add((source, state))
+                if source.state() != state:
+                    log.warning("%s read %s, which is not the same on a worker as here", unit.pair, source)
 
     def _name_the_oldest(self) -> None:
         for unit, _ in list(self._tasks.values())[:1]:

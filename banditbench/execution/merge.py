@@ -17,7 +17,7 @@ from banditbench.provenance.origins import Origin, origin_of
 from banditbench.registry.catalogue import Kind, Registry
 from banditbench.results.attributes import INCOMPARABLE
 from banditbench.results.comparing import compare_runs
-from banditbench.results.dimensions import runs_of, with_all_dimensions
+from banditbench.results.dimensions import runs_of, whole
 from banditbench.results.files import read
 from banditbench.results.merging import Part, merged
 from banditbench.suite.expand import variants_in
@@ -50,9 +50,11 @@ def merge(*parts: Result | Iterable[Result]) -> xr.Dataset:
 
 
 def _opened(result: Result, number: int) -> Part:
-    if isinstance(result, xr.Dataset):
-        return Part(f"dataset {number}", with_all_dimensions(result))
-    return Part(str(result), with_all_dimensions(read(Path(result))))
+    name, dataset = (
+        (f"dataset {number}", result) if isinstance(result, xr.Dataset) else (str(result), read(Path(result)))
+    )
+    with located(name):
+        return Part(name, whole(dataset))
 
 
 def _as_of_this_build(part: Part) -> Part:

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from banditbench.api.errors import InputError
 from banditbench.execution.executing import Progress, execute
 from banditbench.execution.options import ExecutionOptions
 from banditbench.registry.catalogue import Registry
 from banditbench.results.comparing import changes_between, compare_runs
-from banditbench.results.dimensions import runs_of, with_all_dimensions
+from banditbench.results.dimensions import runs_of, whole
 from banditbench.results.files import read
 from banditbench.suite.plan import SuiteOptions, make_plan
 from banditbench.system.limits import explaining_lack_of_memory
@@ -65,7 +66,7 @@ def replay(
     options: ExecutionOptions,
     progress: Progress = lambda *_: None,
 ) -> Rerun:
-    dataset, outcome, registry = with_all_dimensions(dataset), Rerun(), Registry()
+    dataset, outcome, registry = whole(dataset), Rerun(), Registry()
     with tempfile.TemporaryDirectory() as folder:
         for plugin in plugins or _plugin_files(dataset, Path(folder) if stored_plugins else None):
             registry.add(plugin)
@@ -86,10 +87,19 @@ def played_again(
     """For each seed of a result: its runs as they were, and as they are now."""
     seeds, numbers = runs_of(dataset)
     for seed in np.unique(seeds).tolist():
-        then = dataset.isel(run=seeds == seed).assign_coords(run=numbers[seeds == seed])
+        then = _renumbered(dataset.isel(run=seeds == seed), numbers[seeds == seed])
         if then["final_regret"].count():
             plan = make_plan(_suite_of(then, seed), SuiteOptions(), registry)
             yield then, execute(plan, options, progress).dataset
+
+
+def _renumbered(dataset: xr.Dataset, numbers: NDArray[Any]) -> xr.Dataset:
+    """With its runs, and their traces, under the numbers that their seed gives them."""
+    if "traced_run" in dataset.dims:
+        number_of = dict(zip(dataset["run"].values, numbers, strict=True))
+        dataset = dataset.isel(traced_run=np.isin(dataset["traced_run"], dataset["run"]))
+        dataset = dataset.assign_coords(traced_run=[number_of[run] for run in dataset["traced_run"].values])
+    return dataset.assign_coords(run=numbers)
 
 
 def _plugin_files(dataset: xr.Dataset, folder: Path | None) -> Iterator[Path]:
@@ -133,4 +143,6 @@ def _suite_of(dataset: xr.Dataset, seed: int) -> dict[str, Any]:
         if where.any()
     ]
     checkpoints = json.loads(dataset.attrs["suite"]).get("checkpoints")
-    return {"seed": seed, "checkpoints": checkpoints, "scenarios": scenarios, "policies": policies}
+    traced = dataset["traced_run"].values.tolist() if "traced_run" in dataset.dims else []
+    trace = [run for run in traced if all(run < each["runs"] for each in scenarios)]
+    return {"seed": seed, "checkpoints": checkpoints, "trace": trace, "scenarios": scenarios, "policies": policies}

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.provenance import private_modules
-from banditbench.provenance.library_objects import CannotCopy
+from banditbench.provenance.library_objects import CannotCopy, declared_signatures, is_jitted
 from banditbench.provenance.namespaces import Globals
 from banditbench.provenance.origins import PRIVATE, goes_by_name
 from banditbench.provenance.reduction import Reducer
@@ -95,6 +95,8 @@ class Digest:
             yield item.namespace.get("__name__")
         elif goes_by_name(item):
             yield from self._name(item.__name__ if isinstance(item, ModuleType) else item.__module__, item)
+        elif is_jitted(item):  # numba's types are numbered differently in each process, so their text stands for them
+            yield from ("jitted", item.py_func, repr((item.locals, item.targetoptions, declared_signatures(item))))
         elif kind.__module__.startswith("numba.") and hasattr(item, "__wrapped__"):  # its pickle holds a random number
             yield from (kind, item.__wrapped__, repr(getattr(item, "targetoptions", None)))
         else:

@@ -53,7 +53,18 @@ def reduce(item: Any, files: set[str], memos: list[Any]) -> Reduction | str:
         arguments = (item.__wrapped__, item.cache_parameters())
         attributes = {name: each for name, each in vars(item).items() if not name.startswith(("__", "cache_"))}
         return filled(rebuilding.new_memo, arguments, rebuilding.set_attributes, attributes)  # the copy starts empty
+    if is_jitted(item) and not _is_a_librarys(item):
+        return rebuilding.new_jitted, (item.py_func, item.locals, item.targetoptions, declared_signatures(item))
     return _constant(item) or _refused_by_pickle(item) or by_pickle(item)
+
+
+def is_jitted(item: object) -> bool:
+    registry = sys.modules.get("numba.core.registry")  # numba is slow to import, and many commands need none of it
+    return issubclass(type(item), getattr(registry, "CPUDispatcher", ()))
+
+
+def declared_signatures(jitted: Any) -> list[Any]:
+    return list(getattr(jitted, "declared", []) if jitted._can_compile else jitted.nopython_signatures)
 
 
 def by_pickle(item: Any) -> Any:

@@ -125,6 +125,12 @@ def new_memo(function: Any, parameters: dict[str, Any]) -> Any:
     return lru_cache(**parameters)(function)
 
 
+def new_jitted(*arguments: Any) -> Any:
+    from banditbench.provenance.jitted import JittedCopy  # it imports numba
+
+    return JittedCopy(*arguments)
+
+
 def new_lock(reentrant: bool) -> Any:
     return threading.RLock() if reentrant else threading.Lock()
 

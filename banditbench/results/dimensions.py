@@ -14,6 +14,10 @@ _FIXED_COORDINATES = {
     "policy": ("algorithm", "oracle"),
     "run": ("seed", "seed_run"),
 }
+_DESCRIBING = (
+    *("final_regret", "total_reward", "regret", "status", "reason", "parameters"),
+    *("scenario_parameters", "scenario_defaults", "scenario_code", "policy_code"),
+)
 
 
 def with_all_dimensions(dataset: xr.Dataset) -> xr.Dataset:
@@ -32,6 +36,13 @@ def with_all_dimensions(dataset: xr.Dataset) -> xr.Dataset:
         }
         dataset = dataset.drop_vars(list(others)).expand_dims(dimension).assign(others).assign_coords(coordinates)
     return dataset.transpose(*PER_RUN, ..., missing_dims="ignore")
+
+
+def whole(dataset: xr.Dataset) -> xr.Dataset:
+    """`with_all_dimensions`, for work that needs to know what was played as well as its numbers."""
+    if missing := [name for name in _DESCRIBING if name not in dataset]:
+        raise InputError(f"this needs a result with all its variables, and it lacks {', '.join(missing)}")
+    return with_all_dimensions(dataset)
 
 
 def runs_of(dataset: xr.Dataset) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -202,3 +202,15 @@ def test_an_unreachable_scheduler_is_an_error():
         assert f"scheduler {address}: cannot reach it" in cli(
             "suite", "run", write_suite(), "--scheduler", address, status=2
         )
+
+
+def test_a_variable_that_differs_on_the_workers_is_named(client, monkeypatch, caplog):
+    source = (
+        "import os\nclass Mine(Policy):\n name = 'mine'\n def select(self, t, rng): return int(os.getenv('ARM', 0))"
+    )
+    plugin = write_plugin("my.py", source)
+    run(SWITCH, ["mine"], plugins=plugin, scheduler=client)
+    assert "ARM" not in caplog.text
+    monkeypatch.setenv("ARM", "2")
+    run(SWITCH, ["mine"], plugins=plugin, scheduler=client)
+    assert caplog.text.count("the environment variable ARM, which is not the same on a worker") == 1

@@ -121,3 +121,20 @@ def test_a_changed_number_is_reported():
     results.regret.values[0, 1, 2, 50] += 1e-9
     [difference] = banditbench.rerun(results).differences
     assert difference.startswith("exp3 in switch, in 1 of 4 runs")
+
+
+@pytest.mark.parametrize("name", ["trace_reward", "trace_arm"])
+def test_a_changed_trace_is_reported_under_any_seed(name):
+    results = merge([run(SWITCH, ["ucb1"], seed=seed, trace=[1]) for seed in (0, 1)])
+    assert not banditbench.rerun(results).differences
+    results[name].values[0, 0, 1, 50] += 1
+    [difference] = banditbench.rerun(results).differences
+    assert "in 1 of 4 runs" in difference and difference.endswith(f"see {name}")
+
+
+def test_a_selection_of_variables_cannot_be_repeated_or_merged():
+    results = run(SWITCH, ["ucb1"])
+    with pytest.raises(banditbench.InputError, match=r"all its variables.*status"):
+        banditbench.rerun(results[["final_regret", "regret"]])
+    with pytest.raises(banditbench.InputError, match=r"dataset 2.*all its variables"):
+        merge(results, results[["final_regret", "regret"]])

@@ -11,13 +11,14 @@ import typing
 import weakref
 from ast import literal_eval
 from pathlib import Path
-from types import BuiltinFunctionType, GeneratorType, ModuleType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from banditbench.provenance import rebuilding
+from banditbench.provenance.bytecode import names_in
 from banditbench.provenance.origins import Origin, home_of, origin_of
 
 Reduction = tuple[Any, ...]
@@ -54,13 +55,17 @@ def reduce(item: Any, files: set[str], memos: list[Any]) -> Reduction | str:
         attributes = {name: each for name, each in vars(item).items() if not name.startswith(("__", "cache_"))}
         return filled(rebuilding.new_memo, arguments, rebuilding.set_attributes, attributes)  # the copy starts empty
     if is_jitted(item) and not _is_a_librarys(item):
-        return rebuilding.new_jitted, (item.py_func, item.locals, item.targetoptions, declared_signatures(item))
+        return _jitted(item)
     return _constant(item) or _refused_by_pickle(item) or by_pickle(item)
 
 
 def is_jitted(item: object) -> bool:
     registry = sys.modules.get("numba.core.registry")  # numba is slow to import, and many commands need none of it
     return issubclass(type(item), getattr(registry, "CPUDispatcher", ()))
+
+
+def is_jitclass(item: object) -> bool:
+    return type(item).__name__ == "JitClassType"
 
 
 def declared_signatures(jitted: Any) -> list[Any]:
@@ -94,6 +99,16 @@ def _refused_by_pickle(item: Any) -> Reduction | None:
     if kind.__name__ == "TypeAliasType" and not _is_a_librarys(item):
         return rebuilding.same, (item.__value__,)
     return None
+
+
+def _jitted(item: Any) -> Reduction:
+    function = item.py_func
+    for name in names_in(function.__code__):
+        used = function.__globals__.get(name)
+        # numba knows these by their identity, so it would not know their copies.
+        if is_jitclass(used) or (type(used) is FunctionType and origin_of(used) is Origin.PLUGIN):
+            raise CannotCopy(f"a numba function that uses the extension `{name}`")
+    return rebuilding.new_jitted, (function, item.locals, item.targetoptions, declared_signatures(item))
 
 
 def _view(array: Any) -> Reduction | None:

@@ -80,6 +80,8 @@ class Reducer:
             module = self._globals(vars(item))
             definitions = self._definitions(module, namespaces.members_of(vars(item)))
             return filled(rebuilding.same, (module,), rebuilding.fill_module, definitions)
+        if library_objects.is_jitclass(item):
+            raise CannotCopy(f"the numba class `{item.__name__}`")
         if issubclass(kind, type):
             return self._class(item)
         if kind is FunctionType:

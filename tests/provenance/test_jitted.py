@@ -77,3 +77,19 @@ def test_numbas_own_cache_is_not_written(tmp_path):
     for jobs in (1, 2):
         assert (run(SWITCH, ["mine"], plugins=plugin, jobs=jobs).pulls.values == [150, 150, 0]).all()
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+EXTENSIONS = {
+    "jitclass": "@numba.experimental.jitclass([('arm', numba.int64)])\nclass It:\n def __init__(self): self.arm = 2\n"
+    "def pick(): return It().arm",
+    "overload": "@numba.extending.register_jitable\ndef two(): return 2\n@numba.njit\ndef pick(): return two()",
+}
+
+
+@pytest.mark.parametrize("name", EXTENSIONS)
+def test_numbas_extensions_work_and_are_not_cached(name):
+    policy = "class Mine(Policy):\n name = 'mine'\n def select(self, t, rng): return pick()"
+    plugin = write_plugin("my.py", f"import numba, numba.experimental, numba.extending\n{EXTENSIONS[name]}\n{policy}")
+    for _ in range(2):
+        results = run(SWITCH, ["mine"], plugins=plugin, jobs=2, cache=True)
+        assert (results.pulls.sel(arm=2) == 300).all() and results.attrs["reused_runs"] == 0

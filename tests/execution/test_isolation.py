@@ -255,7 +255,7 @@ def test_a_generator_that_runs_would_share_is_refused():
     write("helper.py", "")
     source = LEAKY.format_map({"body": "", "init": "pass", "compiled": False} | parts)
     results = run(SWITCH, ["leaky"], plugins=write_plugin("my.py", source))
-    assert results.status == "failed" and "keeps a generator on a class or a module" in results.reason.item()
+    assert results.status == "failed" and "keeps a generator in `arms` on a class" in results.reason.item()
 
 
 WRAPPED = """

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from banditbench.provenance.bytecode import names_in
+from banditbench.provenance.library_objects import is_jitted
 from banditbench.provenance.origins import Origin, origin_of
 
 _built_in_names: WeakKeyDictionary[type, frozenset[str]] = WeakKeyDictionary()
@@ -51,7 +52,7 @@ def _helpers_of(function: FunctionType) -> list[FunctionType]:
     helpers, seen = [], set()
     while waiting:
         value = waiting.pop()
-        if type(value).__module__.startswith("numba."):
+        if is_jitted(value) or type(value).__module__.startswith("numba."):
             value = getattr(value, "py_func", None)
         if not is_translated(value) or value in seen:
             continue

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from banditbench.api.errors import InputError
 from banditbench.execution.executing import Progress, execute
 from banditbench.execution.options import ExecutionOptions
 from banditbench.registry.catalogue import Registry
 from banditbench.results.comparing import changes_between, compare_runs
-from banditbench.results.dimensions import runs_of, whole
+from banditbench.results.dimensions import renumbered, runs_of, whole
 from banditbench.results.files import read
 from banditbench.suite.plan import SuiteOptions, make_plan
 from banditbench.system.limits import explaining_lack_of_memory
@@ -87,19 +86,10 @@ def played_again(
     """For each seed of a result: its runs as they were, and as they are now."""
     seeds, numbers = runs_of(dataset)
     for seed in np.unique(seeds).tolist():
-        then = _renumbered(dataset.isel(run=seeds == seed), numbers[seeds == seed])
+        then = renumbered(dataset.isel(run=seeds == seed), numbers[seeds == seed].tolist())
         if then["final_regret"].count():
             plan = make_plan(_suite_of(then, seed), SuiteOptions(), registry)
             yield then, execute(plan, options, progress).dataset
-
-
-def _renumbered(dataset: xr.Dataset, numbers: NDArray[Any]) -> xr.Dataset:
-    """With its runs, and their traces, under the numbers that their seed gives them."""
-    if "traced_run" in dataset.dims:
-        number_of = dict(zip(dataset["run"].values, numbers, strict=True))
-        dataset = dataset.isel(traced_run=np.isin(dataset["traced_run"], dataset["run"]))
-        dataset = dataset.assign_coords(traced_run=[number_of[run] for run in dataset["traced_run"].values])
-    return dataset.assign_coords(run=numbers)
 
 
 def _plugin_files(dataset: xr.Dataset, folder: Path | None) -> Iterator[Path]:

@@ -50,3 +50,12 @@ def runs_of(dataset: xr.Dataset) -> tuple[NDArray[Any], NDArray[Any]]:
     if "seed" in dataset.coords:
         return dataset["seed"].values, dataset["seed_run"].values
     return np.full(dataset.sizes["run"], dataset.attrs["seed"]), dataset["run"].values
+
+
+def renumbered(dataset: xr.Dataset, numbers: list[int]) -> xr.Dataset:
+    """With its runs, and their traces, under other numbers."""
+    if "traced_run" in dataset.dims:
+        number_of = dict(zip(dataset["run"].values, numbers, strict=True))
+        dataset = dataset.isel(traced_run=np.isin(dataset["traced_run"], list(number_of)))
+        dataset = dataset.assign_coords(traced_run=[number_of[run] for run in dataset["traced_run"].values])
+    return dataset.assign_coords(run=numbers)

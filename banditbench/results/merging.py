@@ -16,7 +16,7 @@ from banditbench.model.status import NOT_ASKED_FOR, Status
 from banditbench.model.variables import PER_PAIR, PER_RUN, VARIABLES
 from banditbench.results.attributes import INCOMPARABLE, stamped
 from banditbench.results.coordinates import column
-from banditbench.results.dimensions import runs_of
+from banditbench.results.dimensions import renumbered, runs_of
 from banditbench.system.limits import refuse_if_too_large
 
 # Two things of one name are the same thing if they agree in these.
@@ -34,7 +34,7 @@ class Part:
 def merged(parts: list[Part]) -> xr.Dataset:
     _refuse_other_parameters(parts)
     places = _places_of_seeds(parts)
-    parts = [Part(each.name, _renumbered(each.dataset, places)) for each in parts]
+    parts = [Part(each.name, _placed(each.dataset, places)) for each in parts]
     result = _blank(parts, places)
     for dimension in PER_PAIR:
         result = _described(result, dimension, parts)
@@ -75,13 +75,9 @@ def _places_of_seeds(parts: list[Part]) -> dict[int, range]:
     return {seed: range(end - count, end) for (seed, count), end in zip(counts.items(), ends, strict=True)}
 
 
-def _renumbered(dataset: xr.Dataset, places: dict[int, range]) -> xr.Dataset:
+def _placed(dataset: xr.Dataset, places: dict[int, range]) -> xr.Dataset:
     runs = [places[seed][number] for seed, number in zip(*runs_of(dataset), strict=True)]
-    if "traced_run" in dataset.dims:
-        new = dict(zip(dataset["run"].values, runs, strict=True))
-        dataset = dataset.isel(traced_run=np.isin(dataset["traced_run"], list(new)))
-        dataset = dataset.assign_coords(traced_run=[new[run] for run in dataset["traced_run"].values])
-    return dataset.drop_vars(["seed", "seed_run"], errors="ignore").assign_coords(run=runs)
+    return renumbered(dataset.drop_vars(["seed", "seed_run"], errors="ignore"), runs)
 
 
 def _blank(parts: list[Part], places: dict[int, range]) -> xr.Dataset:

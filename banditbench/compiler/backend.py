@@ -1,29 +1,26 @@
 """Turns a program into machine code for given sizes, and loads that code without numba."""
 
 import ctypes
-import os
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import llvmlite.binding as llvm
 
-from banditbench.compiler import Uncompilable
+from banditbench.compiler import linking, runtime
 
-if TYPE_CHECKING:
-    from banditbench.compiler.frontend import Program
-
-# numba's calling convention: a status, from the result's address, the exception's, and the arguments.
-_SIGNATURE = (ctypes.c_int, *[ctypes.c_void_p] * 3, ctypes.c_int64, ctypes.c_int64)
-_ADDRESS = "numba.dynamic.globals"
+_SIGNATURE = (ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
 @dataclass(frozen=True)
 class MachineCode:
+    """`imports` are the symbols that it needs. `reasons` says why it stopped, for each status that it may return."""
+
     host: str
     object_file: bytes
     imports: tuple[str, ...]
+    reasons: tuple[str, ...]
 
 
 @cache
@@ -46,59 +43,42 @@ def _machine() -> Any:
     return target.create_target_machine(cpu, features, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
-def generate(program: "Program", pins: tuple[int, ...]) -> MachineCode:
+def generate(program: str, pins: tuple[int, ...], reasons: tuple[str, ...]) -> MachineCode:
+    """`program` is unoptimised LLVM IR that still reads its sizes from the slots."""
     table = ", ".join(f"i64 {pin}" for pin in pins)
-    text = program.text.replace("@pins = weak global i64 0", f"@pins = constant [{len(pins)} x i64] [{table}]")
-    text = text.replace("call double @sqrt(", "call double @llvm.sqrt.f64(")  # an instruction, not a call
-    # Everything is inlined, even reference counting: that vanishes for a layout's arrays, which have no count.
-    module = llvm.parse_assembly(re.sub(r"\bnoinline\b", "alwaysinline", text))
+    text, count = re.subn(rf"@{runtime.PINS} = weak global i64 0", f"@{runtime.PINS} = constant [{len(pins)} x i64] [{table}]", program)
+    assert count == (1 if pins else 0), "the table of pins was not found"
+    module = llvm.parse_assembly(text)
     for symbol in (*module.functions, *module.global_variables):
-        # numba's dynamic globals hold addresses in this process. They stay visible, to be found below.
-        if symbol.name.startswith(_ADDRESS):
-            symbol.linkage = "linkonce_any"
-        elif not symbol.is_declaration and symbol.name != program.entry:
+        if not symbol.is_declaration and symbol.name != runtime.ENTRY:
             symbol.linkage = "internal"
-            if symbol.is_function:
+            # Inlining lets LLVM keep fields in registers, and drop the counting of references to a layout's arrays.
+            if symbol.is_function and symbol.name not in runtime.NOT_INLINED:
                 symbol.add_function_attribute("alwaysinline")
-    module.get_function(program.entry).name = "kernel"
     machine = _machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = True
     tuning.loop_interleaving = False  # loops over arms are too short for it
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
-    symbols = (*module.functions, *module.global_variables)
-    if any(each.name.startswith(_ADDRESS) for each in symbols):
-        raise Uncompilable("it uses a C pointer or a global array over 1 MB; keep such an array in a field")
-    imports = tuple(each.name for each in symbols if each.is_declaration and not each.name.startswith("llvm."))
-    return MachineCode(host(), machine.emit_object(module), imports)
+    imports = tuple(each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm."))
+    return MachineCode(host(), machine.emit_object(module), imports, reasons)
 
 
 class Kernel:
     """Loaded machine code."""
 
     def __init__(self, code: MachineCode) -> None:
+        self._reasons = code.reasons
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-        if os.name == "nt" or not all(map(llvm.address_of_symbol, code.imports)):
-            _load_numba_runtime()
-        if missing := [name for name in code.imports if not llvm.address_of_symbol(name)]:
-            raise Uncompilable(f"it calls {missing[0]}, which cannot be linked")
+        for name in code.imports:
+            llvm.add_symbol(name, linking.address_of(name))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
         self._engine.finalize_object()
-        self._address = self._engine.get_function_address("kernel")
+        self._address = self._engine.get_function_address(runtime.ENTRY)
 
-    def run(self, slots: int, rows: range, calls_python: bool = False) -> bool:
-        """Play the runs in `rows`, and say whether that raised nothing."""
+    def run(self, slots: int, rows: range, calls_python: bool = False) -> str:
+        """Play the runs in `rows`. Returns why that stopped early, or ""."""
         convention = ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE  # the latter frees the GIL
-        result, exception = ctypes.c_void_p(), ctypes.c_void_p()
-        function = convention(*_SIGNATURE)(self._address)
-        status = function(ctypes.byref(result), ctypes.byref(exception), slots, rows.start, rows.stop)
-        return status in (0, -2)
-
-
-def _load_numba_runtime() -> None:
-    """For code that allocates arrays or calls numba's C helpers."""
-    from numba.core.registry import cpu_target
-    from numba.core.runtime import rtsys
-
-    rtsys.initialize(cpu_target.target_context)
+        status: int = convention(*_SIGNATURE)(self._address)(slots, rows.start, rows.stop)
+        return self._reasons[max(status, 0)]

@@ -1,15 +1,17 @@
 """Machine code, found in memory or on disk, or else built."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from banditbench.compiler import Uncompilable, backend
+from banditbench.compiler import Uncompilable, backend, plain
 from banditbench.compiler.backend import Kernel, MachineCode
-from banditbench.compiler.layout import UNPINNED, Layout, classes_in
-from banditbench.compiler.reach import names_used_by
+from banditbench.compiler.layout import UNPINNED, Layout
+from banditbench.compiler.reach import reach_of
 from banditbench.provenance.builds import build_of, engine_build, short_hash
 from banditbench.provenance.digests import Digest
+from banditbench.simulation.bridge import Bridge
 from banditbench.system import cache as cache_folder
 
 _known: dict[str, MachineCode] = {}
@@ -23,13 +25,11 @@ class KernelSpec:
         program: A digest of the code and the types. Specs that share it differ only in their pins.
         pins: The small sizes and switches that are fixed in the machine code.
         shapes: A digest of the types alone.
-        used: The names that the code uses.
     """
 
     program: str
     pins: tuple[int, ...]
     shapes: str
-    used: frozenset[str]
 
     @property
     def entry(self) -> str:
@@ -39,42 +39,45 @@ class KernelSpec:
         return replace(self, pins=(UNPINNED,) * len(self.pins))
 
     def lay_out(self, policy: object, environment: object, recorder: object) -> Layout:
-        layout = Layout(policy, environment, recorder, self.used)
+        layout = _layout_of(policy, environment, recorder)
         pinned_alike = all(ours in (UNPINNED, theirs) for ours, theirs in zip(self.pins, layout.pins, strict=False))
-        if short_hash(layout.shapes) != self.shapes or not pinned_alike:
+        if short_hash(layout.roots, layout.parts) != self.shapes or not pinned_alike:
             raise Uncompilable("its __init__ does not set the same fields every time")
         return layout
 
 
+def _layout_of(policy: object, environment: object, recorder: object) -> Layout:
+    # A policy that is played in Python holds the problem, and must see what the environment writes into its arrays.
+    watched = getattr(environment, "problem", None) if isinstance(policy, Bridge) else None
+    return Layout((policy, environment), recorder, reach_of(policy, environment), watched)
+
+
 def spec_of(policy: object, environment: object, recorder: object) -> KernelSpec:
-    classes = list(dict.fromkeys(classes_in((policy, environment), set())))
-    used = frozenset[str]().union(*map(names_used_by, classes))
-    layout = Layout(policy, environment, recorder, used)
-    shapes, code = short_hash(layout.shapes), Digest(classes)
+    layout = _layout_of(policy, environment, recorder)
+    shapes, code = short_hash(layout.roots, layout.parts), Digest(layout.reach.code)
     libraries = [build_of(name) for name in sorted(code.libraries)]
-    program = short_hash(shapes, code.text, libraries, engine_build())
-    return KernelSpec(program=program, pins=layout.pins, shapes=shapes, used=used)
+    return KernelSpec(program=short_hash(shapes, code.text, libraries, engine_build()), pins=layout.pins, shapes=shapes)
 
 
 def find(spec: KernelSpec) -> MachineCode | None:
     entry = spec.entry
     if entry not in _known and (stored := cache_folder.read(entry)):
-        imports, _, object_file = stored.partition(b"\n")
-        _known[entry] = MachineCode(backend.host(), object_file, tuple(json.loads(imports)))
+        header, _, object_file = stored.partition(b"\n")
+        _known[entry] = MachineCode(backend.host(), object_file, *map(tuple, json.loads(header)))
     return _known.get(entry)
 
 
 def keep(spec: KernelSpec, code: MachineCode) -> None:
     _known[spec.entry] = code
-    cache_folder.write(spec.entry, json.dumps(code.imports).encode() + b"\n" + code.object_file)
+    cache_folder.write(spec.entry, json.dumps([code.imports, code.reasons]).encode() + b"\n" + code.object_file)
 
 
-def build(layout: Layout, specs: list[KernelSpec]) -> list[MachineCode]:
-    """Compile specs of one program. This is the only road that imports numba's compiler."""
-    from banditbench.compiler.frontend import translate
+def build(layout: Layout, specs: list[KernelSpec], texts: Mapping[str, str]) -> list[MachineCode]:
+    """Compile specs of one program, given `reach.sources_of` its classes. This is the only road that imports numba."""
+    from banditbench.compiler import frontend, machine
 
-    program = translate(layout.shapes)
-    return [backend.generate(program, spec.pins) for spec in specs]
+    program = machine.to_llvm(frontend.translate(layout, texts))
+    return [backend.generate(program, spec.pins, tuple(plain.REASONS)) for spec in specs]
 
 
 @cache

@@ -1,175 +1,319 @@
-"""Flattens plugin objects into 64-bit slots, from which machine code rebuilds them for each run."""
+"""Flattens plugin objects into 64-bit slots, from which machine code rebuilds them for each run.
 
-import inspect
+A shape says what a value is and which slots hold it. Shapes decide the program; slots differ from pair to pair.
+"""
+
+import hashlib
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import partial
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
-from banditbench.compiler import Uncompilable
-from banditbench.provenance.origins import Origin, origin_of
+from banditbench.compiler.reach import Reach, fields_of, held_by, is_plain, is_translated, owner_of, why_not_plain
+from banditbench.provenance.digests import Digest
 
 UNPINNED = -1
 _LARGEST_PIN, _LARGEST_PADDING = 32, 8
 _LARGEST_ON_STACK = 16_384  # bytes
-_DTYPES = {np.dtype(name): name for name in ("float64", "int64", "bool")}  # NumPy takes long to name a type
+LONGEST_TUPLE = 32  # a longer one is held as a list is
+_MOST_KINDS, _MOST_PARTS, _DEEPEST = 16, 500, 40
+_INTEGERS = {bool, int, np.bool_, np.int64}
+_DTYPES: dict[Any, type] = {np.dtype(each): each for each in (np.float64, np.int64, np.bool_)}
+_CODE = (FunctionType, BuiltinFunctionType, np.ufunc, type, ModuleType, partial, type(np.sum))
 
 
 @dataclass(frozen=True)
-class Number:
-    kind: str
+class Scalar:
+    """A number, a string or a member of an enumeration. The last two are held as `token_of` gives them."""
+
+    cls: type
     slot: int
 
 
 @dataclass(frozen=True)
-class Array:
-    """Its slots: the address of its data, of a heap buffer for a run's copy, its stack size, its shape."""
+class Known:
+    """None, or a function, a class or a module. Another one means another program."""
 
-    dtype: str
+    digest: str
+    value: Any = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A tuple; or a method's function and object."""
+
+    cls: type
+    members: tuple["Shape", ...]
+
+
+@dataclass(frozen=True)
+class View:
+    """An array. Its slots: where it starts in the memory, its shape, and its strides unless it is contiguous."""
+
+    memory: "Shape"
+    dtype: type
     ndim: int
+    contiguous: bool
     writable: bool
+    slot: int
+
+
+@dataclass(frozen=True)
+class Bytes:
+    """The memory of arrays. Its slots: its address, its size, and the address of a buffer for a run's copy."""
+
     copied: bool
     slot: int
 
 
 @dataclass(frozen=True)
-class Constant:
-    value: str | None
-
-
-@dataclass(frozen=True)
-class Group:
-    """A tuple."""
-
-    members: tuple["Shape", ...]
-
-
-@dataclass(frozen=True)
 class Object:
+    """`nesting` counts the objects of its class that it lies in. It is `frozen` if it is also a global."""
+
     cls: type
     fields: tuple[tuple[str, "Shape"], ...]
+    nesting: int = 0
+    frozen: bool = False
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list, a deque or a long tuple. Its slots: its length, its limit or -1, and the address of its table.
+
+    The table has two words for each item: which of the `kinds` it is, and the address of slots of its own.
+    """
+
+    cls: type
+    kinds: tuple["Shape", ...]
+    frozen: bool
+    slot: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the layout's `parts`, which any number of fields and items may share."""
+
+    number: int
 
 
 @dataclass(frozen=True)
 class Unsupported:
-    """A field that is an error only if a compiled method uses it."""
+    """A field that is an obstacle only if a compiled method uses it."""
 
     reason: str
 
 
-Shape = Number | Array | Constant | Group | Object | Unsupported
+Shape: TypeAlias = Scalar | Known | Group | View | Bytes | Object | Items | Part | Unsupported
+_NONE = Known("", None)
+
+
+def token_of(text: str | Enum) -> int:
+    name = text if isinstance(text, str) else (type(text).__module__, type(text).__qualname__, text.name)
+    return int.from_bytes(hashlib.sha256(ascii(name).encode()).digest()[:8]) >> 1
+
+
+class _Slots:
+    """Those of the whole layout, which may be pinned, or of one item of a list."""
+
+    def __init__(self, is_item: bool) -> None:
+        self.is_item = is_item
+        self.values: list[int] = []
+        self.pins: list[int] = []
+
+    def add(self, value: int, pinned: bool = False) -> int:
+        self.values.append(value)
+        self.pins.append(value if pinned else UNPINNED)
+        return len(self.values) - 1
 
 
 class Layout:
     """The shapes and the values of a policy, an environment, and the recorder that they report on.
 
-    Only the fields named in `used` are laid out.
+    Args:
+        reach: That of the plugins. Only the fields that it names are laid out, and its constants may not change.
+        watched: What Python looks at during the run. Its arrays are changed in place, instead of copied.
 
     Attributes:
-        shapes: The types, which decide the program.
+        roots: The shapes of the three objects.
+        parts: The shapes of the objects, lists and memory that are not private to one item of a list.
         slots: The values. They hold addresses, so they are good only while this object lives.
         pins: For each slot, its value if that is a small size or a switch, else UNPINNED. Fixing these
             in the machine code unrolls loops and removes bounds checks.
     """
 
-    def __init__(self, policy: object, environment: object, recorder: Any, used: frozenset[str]) -> None:
-        self._used, self._arms = used, recorder.arms
-        self._values: list[int] = []
-        self._pins: list[int] = []
+    def __init__(self, plugins: tuple[object, ...], recorder: Any, reach: Reach, watched: object = None) -> None:
+        self.reach, self._used, self._constants, self._arms = reach, reach.names, reach.constants, recorder.arms
+        in_sight = held_by([watched, *vars(recorder).values()])
+        self._in_place = {id(owner_of(each) if isinstance(each, np.ndarray) else each) for each in in_sight}
+        self._slots = _Slots(is_item=False)
+        self._parts: list[Shape] = []
+        self._numbers: dict[int, int] = {}
+        self._inside: list[type] = []
         self._alive: list[Any] = []
-        self._claimed: set[int] = set()
-        report = tuple((name, self._shape(value, shared=True)) for name, value in vars(recorder).items())
-        self.shapes = (self._shape(policy), self._shape(environment), Object(type(recorder), report))
-        self.slots = np.array(self._values, np.int64)
-        self.pins = tuple(self._pins)
+        self._holders, self._views = self._survey([*plugins, *vars(recorder).values()])
 
-    def _slot(self, value: int, pinned: bool = False) -> int:
-        self._values.append(value)
-        self._pins.append(value if pinned else UNPINNED)
-        return len(self._values) - 1
+        self._pinning = False  # the recorder's sizes vary with the runs that are asked for
+        report = tuple((name, self._shape(value, self._slots)) for name, value in vars(recorder).items())
+        self._parts.append(Object(type(recorder), report))
+        recorder_shape, self._pinning = Part(len(self._parts) - 1), True
+        self.roots = (*(self._shape(each, self._slots) for each in plugins), recorder_shape)
+        self.parts = tuple(self._parts)
+        self.slots = np.array(self._slots.values, np.int64)
+        self.pins = tuple(self._slots.pins)
+
+    def _survey(self, waiting: list[Any]) -> tuple[Counter[int], dict[int, list[Any]]]:
+        """How many places hold each object, list or memory; and the arrays on each memory."""
+        holders, views = Counter[int](), dict[int, list[Any]]()
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, int | float | str | None):
+                continue
+            if isinstance(value, np.ndarray):
+                holders[key := id(owner_of(value))] += 1
+                views.setdefault(key, []).append(value)
+            elif isinstance(value, tuple | MethodType):
+                waiting += value if isinstance(value, tuple) else [value.__self__]
+            else:
+                holders[id(value)] += 1
+                if holders[id(value)] == 1 and isinstance(value, list | deque):
+                    waiting += value
+                elif holders[id(value)] == 1 and is_plain(value):
+                    waiting += (each for name, each in fields_of(value).items() if name in self._used)
+        return holders, views
 
     def _is_pinned(self, size: int) -> bool:
         """Small sizes, and the number of arms, perhaps padded. Others, such as windows, vary too much."""
-        return 0 <= size <= _LARGEST_PIN or self._arms <= size < self._arms + _LARGEST_PADDING
+        return self._pinning and (0 <= size <= _LARGEST_PIN or self._arms <= size < self._arms + _LARGEST_PADDING)
 
-    def _shape(self, value: Any, shared: bool = False) -> Shape:
-        if isinstance(value, bool | np.bool_):
-            return Number("bool", self._slot(int(value), pinned=True))
-        if isinstance(value, int | np.int64) and abs(number := int(value)) < 2**63:
-            return Number("int64", self._slot(number, not shared and self._is_pinned(number)))
-        if isinstance(value, float):
-            return Number("float64", self._slot(struct.unpack("q", struct.pack("d", value))[0]))
-        if value is None or isinstance(value, str):
-            return Constant(value)
-        if type(value) is tuple:
-            members = tuple(self._shape(member, shared) for member in value)
-            return next((each for each in members if isinstance(each, Unsupported)), Group(members))
-        if type(value) is np.ndarray:
-            return self._array(value, shared)
-        if _is_plain(value):
-            return self._object(value)
-        advice = "; use a NumPy array" if isinstance(value, list | dict | set) else ""
-        return Unsupported(f"is a {type(value).__name__}{advice}")
-
-    def _array(self, array: Any, shared: bool) -> Shape:
-        if array.dtype not in _DTYPES or array.ndim == 0:
-            return Unsupported(f"is a {array.ndim}-D array of {array.dtype}; use {', '.join(_DTYPES.values())}")
-        writable = bool(array.flags.writeable)
-        copied = writable and not shared
-        if copied and not self._claim(array if array.base is None else array.base):
-            raise Uncompilable("two fields share one array; give each its own copy")
-        data = np.ascontiguousarray(array)
-        small = [not shared and self._is_pinned(size) for size in data.shape]
-        spare = np.empty_like(data) if copied else data
-        self._alive += [data, spare]
-        first = self._slot(address := data.ctypes.data)
-        self._slot(spare.ctypes.data if copied else address)
-        self._slot(data.nbytes, pinned=copied and all(small) and data.nbytes <= _LARGEST_ON_STACK)
-        for size, pinned in zip(data.shape, small, strict=True):
-            self._slot(size, pinned)
-        return Array(_DTYPES[data.dtype], data.ndim, writable, copied, first)
-
-    def _object(self, value: object) -> Shape:
+    def _shape(self, value: Any, slots: _Slots) -> Shape:
         cls = type(value)
-        if not getattr(cls, "compiled", True):
-            return Unsupported(f"is a {cls.__name__}, which does not set compiled = True")
-        frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
-        if not frozen and not self._claim(value):
-            raise Uncompilable(f"two fields share one {cls.__name__}; give each its own")
-        fields = []
-        for name in sorted(self._used.intersection(dir(value))):
-            member = inspect.getattr_static(value, name)
-            if name in vars(value):
-                fields.append((name, self._shape(member)))
-            elif isinstance(member, np.ndarray) and member.flags.writeable:
-                fields.append((name, Unsupported("belongs to the class, so runs would share it")))
-            elif not hasattr(member, "__get__") and not name.startswith("__"):
-                fields.append((name, self._shape(member)))
-        return Object(cls, tuple(fields))
+        if cls in _INTEGERS and -(2**63) <= (number := int(value)) < 2**63:
+            return Scalar(cls, slots.add(number, cls in (bool, np.bool_) or self._is_pinned(number)))
+        if cls in (float, np.float64):
+            return Scalar(cls, slots.add(struct.unpack("q", struct.pack("d", value))[0]))
+        if cls is np.ndarray:
+            return self._view(value, slots)
+        if value is None:
+            return _NONE
+        if cls is str or (isinstance(value, Enum) and not isinstance(value, int | str)):
+            return Scalar(cls, slots.add(token_of(value), pinned=True))
+        if len(self._inside) > _DEEPEST or len(self._parts) > _MOST_PARTS:
+            return Unsupported("holds too many objects that are nested or shared; keep their numbers in arrays")
+        if (cls is tuple and len(value) <= LONGEST_TUPLE) or (hasattr(cls, "_make") and cls.__base__ is tuple):
+            return self._group(cls, value, slots)
+        if cls is MethodType and is_translated(value.__func__):
+            return self._group(cls, (value.__func__, value.__self__), slots)
+        if isinstance(value, _CODE):
+            return _known(value)
+        if cls is tuple:
+            return self._items(value, slots)
+        if cls in (list, deque):
+            return self._part(value, slots, self._items)
+        if not is_plain(value) or not getattr(cls, "compiled", True):
+            return Unsupported(_why_unsupported(value))
+        return self._part(value, slots, self._object)
 
-    def _claim(self, owner: object) -> bool:
-        """Each field gets its own copy in a run, which is right only if it had its own before."""
-        fresh = id(owner) not in self._claimed
-        self._claimed.add(id(owner))
-        return fresh
+    def _group(self, cls: type, members: tuple[Any, ...], slots: _Slots) -> Shape:
+        shapes = tuple(self._shape(member, slots) for member in members)
+        return next((each for each in shapes if isinstance(each, Unsupported)), Group(cls, shapes))
+
+    def _part(self, value: Any, slots: _Slots, lay_out: Any) -> Shape:
+        """Each thing that can change is laid out once, so that all who share it see the change."""
+        shape: Shape
+        if slots.is_item and self._holders[id(value)] == 1:
+            shape = lay_out(value, slots)
+            return shape
+        if id(value) not in self._numbers:
+            number = self._numbers[id(value)] = len(self._parts)
+            self._parts.append(_NONE)  # it may be reached again from within
+            self._parts[number] = lay_out(value, self._slots)
+        shape = self._parts[self._numbers[id(value)]]
+        return shape if isinstance(shape, Unsupported) else Part(self._numbers[id(value)])
+
+    def _object(self, value: object, slots: _Slots) -> Shape:
+        cls, fields = type(value), fields_of(value)
+        nesting = self._inside.count(cls)
+        self._inside.append(cls)
+        shapes = tuple((name, self._shape(fields[name], slots)) for name in sorted(self._used.intersection(fields)))
+        self._inside.pop()
+        return Object(cls, shapes, nesting, id(value) in self._constants or id(value) in self._in_place)
+
+    def _items(self, items: Any, slots: _Slots) -> Shape:
+        self._inside.append(type(items))
+        own = [_Slots(is_item=True) for _ in items]
+        shapes = list(map(self._shape, items, own))
+        self._inside.pop()
+        kinds = sorted(set(shapes), key=repr)
+        if unsupported := next((each for each in kinds if isinstance(each, Unsupported)), None):
+            return Unsupported(f"has an item that {unsupported.reason}")
+        if len(kinds) > _MOST_KINDS:
+            return Unsupported(f"has items of more than {_MOST_KINDS} kinds, or that other fields share")
+        words = np.array([word for each in own for word in each.values], np.int64)
+        starts = words.ctypes.data + words.itemsize * np.cumsum([0, *(len(each.values) for each in own)])[:-1]
+        table = np.column_stack([np.array(list(map(kinds.index, shapes)), np.int64), starts])
+        self._alive += [words, table]
+        first = slots.add(len(items))
+        slots.add(-1 if getattr(items, "maxlen", None) is None else items.maxlen)
+        slots.add(table.ctypes.data)
+        return Items(type(items), tuple(kinds), id(items) in self._constants or id(items) in self._in_place, first)
+
+    def _view(self, array: Any, slots: _Slots) -> Shape:
+        if array.dtype not in _DTYPES or array.ndim == 0 or not array.flags.aligned:
+            return Unsupported(f"is a {array.ndim}-D array of {array.dtype}; give it the dtype float, int or bool")
+        owner, contiguous = owner_of(array), array.flags.c_contiguous
+        memory = self._part(owner, slots, self._bytes)
+        is_alone = contiguous and len(self._views[id(owner)]) == 1
+        offset = 0 if is_alone else array.ctypes.data - self._bounds(owner)[0]
+        first = slots.add(offset, pinned=offset == 0)
+        for size in array.shape:
+            slots.add(size, self._is_pinned(size))
+        for stride in () if contiguous else array.strides:
+            slots.add(stride)
+        writable = array.flags.writeable and id(owner) not in self._constants
+        return View(memory, _DTYPES[array.dtype], array.ndim, contiguous, writable, first)
+
+    def _bounds(self, owner: object) -> tuple[int, int]:
+        """The addresses between which all arrays on that memory lie."""
+        views = self._views[id(owner)]
+        if len(views) == 1 and views[0].flags.c_contiguous:
+            return (address := views[0].ctypes.data), address + views[0].nbytes
+        lows, highs = zip(*map(byte_bounds, views), strict=True)
+        return min(lows), max(highs)
+
+    def _bytes(self, owner: object, slots: _Slots) -> Shape:
+        views, (low, high) = self._views[id(owner)], self._bounds(owner)
+        copied = any(each.flags.writeable for each in views) and id(owner) not in self._in_place
+        copied &= id(owner) not in self._constants
+        is_small = high - low <= _LARGEST_ON_STACK and all(map(self._is_pinned, views[0].shape))
+        spare = np.empty(high - low, np.uint8) if copied and not slots.is_item else None
+        self._alive += [views, spare]
+        first = slots.add(low)
+        slots.add(high - low, pinned=copied and is_small)
+        slots.add(0 if spare is None else spare.ctypes.data)
+        return Bytes(copied, first)
 
 
-def _is_plain(value: object) -> bool:
-    """Whether this is an instance of a plugin's own class, with its fields in `__dict__`."""
+def _known(value: Any) -> Shape:
+    digest = Digest(value)
+    return Unsupported(f"is a function that holds {digest.obstacles[0]}") if digest.obstacles else Known(digest.text, value)
+
+
+def _why_unsupported(value: object) -> str:
     cls = type(value)
-    if not hasattr(value, "__dict__") or cls.__new__ is not object.__new__:
-        return False
-    return origin_of(cls) is not Origin.LIBRARY
-
-
-def classes_in(value: Any, seen: set[int]) -> Iterator[type]:
-    """The classes of the plain objects that `value` is or holds."""
-    if type(value) is tuple:
-        for member in value:
-            yield from classes_in(member, seen)
-    elif id(value) not in seen and _is_plain(value):
-        seen.add(id(value))
-        yield type(value)
-        yield from classes_in(tuple(vars(value).values()), seen)
+    if isinstance(value, dict):
+        return f"is a {cls.__name__}; use a list or an array, indexed by the arm"
+    if isinstance(value, set | frozenset):
+        return "is a set; use a list, or an array of booleans"
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return "is a generator of its own; draw from the `rng` that the method is given"
+    if isinstance(value, int | float | np.number):
+        return f"is a number of the class {cls.__name__} or beyond 64 bits; make it a float"
+    if not is_translated(cls):
+        return f"is a {cls.__name__} of {cls.__module__}; keep what you need of it in numbers, arrays or lists"
+    return f"is a {cls.__name__}, which {why_not_plain(cls) or 'does not set compiled = True'}"

@@ -1,64 +1,171 @@
-"""Finds the names that compiled methods use. Only the fields of those names need to be compiled."""
+"""Finds what compiled methods can reach: classes, functions, the names that those use, and global data.
 
-from collections.abc import Iterator
+This needs no translation, so it can say which machine code to look for in the cache.
+"""
+
+import inspect
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from types import FunctionType, ModuleType
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from banditbench.provenance.bytecode import names_in
-from banditbench.provenance.library_objects import is_jitted
+import numpy as np
+
+from banditbench.provenance.bytecode import codes_in, names_in
 from banditbench.provenance.origins import Origin, origin_of
 
-_built_in_names: WeakKeyDictionary[type, frozenset[str]] = WeakKeyDictionary()
+_HOOKS = ("__getattr__", "__getattribute__", "__del__", "__set_name__")
+_LEAVES = {bool, int, float, str, type(None), np.float64, np.int64, np.bool_}
 
 
 def is_translated(value: object) -> bool:
-    """Whether this is a function, a module or a class that is compiled from its code. numba knows the libraries."""
+    """Whether this is a function, a module or a class that is compiled from its source. No library is."""
     return isinstance(value, FunctionType | ModuleType | type) and origin_of(value) is not Origin.LIBRARY
 
 
-def names_used_by(cls: type) -> frozenset[str]:
-    """Every name in its methods and in the helpers that they call. `__init__` is never compiled."""
-    if cls in _built_in_names:
-        return _built_in_names[cls]
-    names: frozenset[str] = frozenset()
-    waiting, seen = list(_methods_of(cls)), set()
+def why_not_plain(cls: type) -> str:
+    """What makes its objects more than their fields, or ""."""
+    if cls.__new__ is not object.__new__ or type(cls).__call__ is not type.__call__ or not is_translated(cls):
+        return "is not a plain class of the plugin's own"
+    is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+    hooks = [name for base in cls.__mro__[:-1] for name in vars(base) if name in _HOOKS]
+    if hooks or (cls.__setattr__ is not object.__setattr__ and not is_frozen):
+        return f"defines {hooks[0] if hooks else '__setattr__'}; use plain fields and properties"
+    return "is abstract" if inspect.isabstract(cls) else ""
+
+
+def is_plain(value: object) -> bool:
+    return not why_not_plain(type(value))
+
+
+def fields_of(value: object) -> dict[str, Any]:
+    cls = type(value)
+    if not hasattr(cls, "__slots__"):
+        return vars(value)
+    slots = (name for base in cls.__mro__ for name, each in vars(base).items() if type(each) is MemberDescriptorType)
+    return getattr(value, "__dict__", {}) | {name: getattr(value, name) for name in slots if hasattr(value, name)}
+
+
+def owner_of(array: Any) -> object:
+    """What an array and all views of its memory have in common."""
+    while getattr(array, "base", None) is not None:
+        array = array.base
+    return array
+
+
+@dataclass
+class Reach:
+    """Attributes:
+    code: The classes of the objects, and the functions in their fields.
+    names: Every name in the methods and the helpers. Only the fields of those names need to be compiled.
+    constants: The ids of the arrays, lists and objects that those reach as globals or through a class.
+    functions: The methods and the helpers.
+    """
+
+    code: list[Any] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    constants: set[int] = field(default_factory=set)
+    functions: list[FunctionType] = field(default_factory=list)
+
+
+def reach_of(*objects: object) -> Reach:
+    code = [type(each) if is_plain(each) or isinstance(each, tuple) else each for each in held_by(objects)]
+    reach = Reach([each for each in {id(each): each for each in code}.values() if is_translated(each)])
+    for each in reach.code:
+        part = _of_built_in(each) if isinstance(each, type) and origin_of(each) is Origin.BUILT_IN else reach_from(each)
+        reach.names |= part.names
+        reach.constants |= part.constants
+    return reach
+
+
+def held_by(values: Iterable[object]) -> Iterator[Any]:
+    """These values and all that they hold, but for numbers and strings."""
+    waiting, seen = list(values), set()
     while waiting:
-        if (function := waiting.pop()) not in seen:
-            seen.add(function)
-            names |= names_in(function.__code__)
-            waiting += _helpers_of(function)
-    if origin_of(cls) is Origin.BUILT_IN:  # a plugin's class may be changed between two suites
-        _built_in_names[cls] = names
-    return names
+        if type(value := waiting.pop()) in _LEAVES or id(value) in seen:
+            continue
+        seen.add(id(value))
+        yield value
+        if isinstance(value, list | deque | tuple):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, MethodType):
+            waiting += value.__self__, value.__func__
+        elif isinstance(value, partial):
+            waiting += value.func, *value.args, *value.keywords.values()
+        elif not isinstance(value, np.ndarray) and is_plain(value):
+            waiting += fields_of(value).values()
 
 
-def _methods_of(cls: type) -> Iterator[FunctionType]:
-    for base in filter(is_translated, cls.__mro__):
-        for name, member in vars(base).items():
-            function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-            if isinstance(function, FunctionType) and not name.startswith("__"):
-                yield function
+def reach_from(start: type | FunctionType, with_init: bool = False) -> Reach:
+    """The `__init__` of `start` is left out, since it runs in Python. That of a class that a method names is not."""
+    reach, seen = Reach(), set[int]()
+    waiting: list[Any] = [start]
+    modules: list[ModuleType] = []
+    while waiting:
+        for value in held_by([waiting.pop()]):
+            if id(value) in seen:
+                continue
+            seen.add(id(value))
+            if not is_translated(value):
+                reach.constants.add(id(owner_of(value) if isinstance(value, np.ndarray) else value))
+                waiting += [type(value)] * is_translated(type(value))
+            elif isinstance(value, FunctionType):
+                reach.functions.append(value)
+                reach.names |= _names_used_by(value)
+                waiting += _outer_values(value)
+            elif isinstance(value, ModuleType):
+                modules.append(value)
+            else:
+                members = list(_members_of(value, with_init or value is not start))
+                reach.names |= {name for name, each in members if isinstance(each, FunctionType)}
+                waiting += [each for _, each in members]
+        if not waiting:
+            named = (vars(module)[name] for module in modules for name in reach.names if name in vars(module))
+            waiting = [each for each in named if id(each) not in seen and type(each) not in _LEAVES]
+    return reach
 
 
-def _helpers_of(function: FunctionType) -> list[FunctionType]:
-    """The functions among its globals and in its closure, and in the modules and classes among those."""
+_of_built_in = cache(reach_from)  # a plugin's class may be changed between two suites
+
+
+def _names_used_by(function: FunctionType) -> frozenset[str]:
     names = names_in(function.__code__)
-    waiting: list[Any] = [function.__globals__.get(name) for name in names]
+    if names.isdisjoint(("getattr", "hasattr", "setattr", "attrgetter")):
+        return names
+    return names | {each for code in codes_in(function.__code__) for each in code.co_consts if isinstance(each, str)}
+
+
+def _outer_values(function: FunctionType) -> Iterator[Any]:
+    yield from (function.__globals__.get(name) for name in names_in(function.__code__))
+    yield from (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # its variable has no value yet
-            waiting.append(cell.cell_contents)
-    helpers, seen = [], set()
-    while waiting:
-        value = waiting.pop()
-        if is_jitted(value) or type(value).__module__.startswith("numba."):
-            value = getattr(value, "py_func", None)
-        if not is_translated(value) or value in seen:
-            continue
-        seen.add(value)
-        if isinstance(value, FunctionType):
-            helpers.append(value)
-        else:
-            waiting += [getattr(value, name, None) for name in names if not name.startswith("__")]
-    return helpers
+            yield cell.cell_contents
+
+
+def _members_of(cls: type, with_init: bool) -> Iterator[tuple[str, Any]]:
+    for base in filter(is_translated, cls.__mro__):
+        for name, member in vars(base).items():
+            if isinstance(member, property):
+                yield from ((name, member.fget), (name, member.fset))
+            elif name == "__dataclass_fields__" and with_init:
+                yield from ((name, each.default_factory) for each in member.values())
+            elif not name.startswith("__") or (callable(member) and (with_init or name != "__init__")):
+                yield name, getattr(member, "__func__", member)
+
+
+def sources_of(classes: Iterable[type]) -> dict[str, str]:
+    """By file name, the sources that a worker may not find as they were: a notebook's cells, or `python -c`."""
+    texts = {"<string>": sys.orig_argv[-len(sys.argv)]} if sys.argv[:1] == ["-c"] else {}
+    plugins = (cls for cls in classes if origin_of(cls) is not Origin.BUILT_IN)
+    for function in (function for cls in plugins for function in reach_from(cls, with_init=True).functions):
+        if (name := function.__code__.co_filename) not in texts:
+            with suppress(OSError):
+                texts[name] = "".join(inspect.findsource(function.__code__)[0])
+    return texts

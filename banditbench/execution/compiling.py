@@ -35,9 +35,9 @@ def kernel_spec(flags: ProgressFlags, parcel: Parcel[Pair], engine: Engine) -> K
 
 
 def compile_kernels(
-    _: ProgressFlags, parcel: Parcel[Pair], engine: Engine, specs: list[KernelSpec]
+    _: ProgressFlags, parcel: Parcel[Pair], engine: Engine, specs: list[KernelSpec], texts: dict[str, str]
 ) -> list[MachineCode]:
-    """A task: the code for some specs of one program."""
+    """A task: the code for some specs of one program. `texts` are the sources that only the caller could read."""
     if parcel.obstacle:
         raise Uncompilable(f"it holds {parcel.obstacle}, which cannot be sent to the compiler's process")
     gc.disable()  # this saves a sixth of the time
@@ -47,7 +47,7 @@ def compile_kernels(
             spec = kernels.spec_of(*objects)
             if spec.program != specs[0].program:
                 raise Uncompilable("its __init__ does not leave its class and its module the same every time")
-            return kernels.build(spec.lay_out(*objects), specs)
+            return kernels.build(spec.lay_out(*objects), specs, texts)
     finally:
         gc.enable()
 

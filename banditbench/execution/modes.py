@@ -9,6 +9,7 @@ from typing import Any
 from banditbench.compiler import kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
+from banditbench.compiler.reach import sources_of
 from banditbench.execution.compiling import compile_kernels, kernel_spec
 from banditbench.execution.local import LocalExecutor, Work, result_of
 from banditbench.execution.playing import INTERPRETER, Mode
@@ -93,7 +94,8 @@ class ModeChooser:
         started = []
         for batch in missing.values():
             pair = next(iter(batch.values())).in_machine_code(engine)
-            started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch)))
+            texts = sources_of([pair.scenario.cls, *pair.policy.classes])
+            started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch), texts))
         for batch, built in zip(missing.values(), self._finished(started), strict=True):
             if isinstance(built, Failure):
                 codes |= dict.fromkeys(batch, built)

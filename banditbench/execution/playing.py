@@ -155,8 +155,8 @@ class _Player:
         if self._laid_out[0] is not policy or self._laid_out[1] is not environment:  # a bridge serves many runs
             self._layout = self._mode.spec.lay_out(policy, environment, self._recorder)
             self._laid_out = policy, environment
-        if not self._kernel.run(self._layout.slots.ctypes.data, rows, calls_python=self._mode.engine is Engine.BRIDGED):
-            raise Stopped if self._flags[STOP] else _MachineCodeRaised("machine arithmetic could not follow Python's")
+        if reason := self._kernel.run(self._layout.slots.ctypes.data, rows, self._mode.engine is Engine.BRIDGED):
+            raise Stopped if self._flags[STOP] else _MachineCodeRaised(reason)
 
     @contextmanager
     def _built(self, row: int) -> Iterator[tuple[Policy, Environment]]:

@@ -120,7 +120,7 @@ def play(
 def checked_arm(arm: Any, arms: int) -> int:
     if not is_integer(arm) or not 0 <= arm < arms:
         refuse_arm(arm, arms)
-    return int(arm + 0)  # the sum unwraps numba's optional numbers
+    return int(arm)
 
 
 def refuse_arm(arm: Any, arms: int) -> None:

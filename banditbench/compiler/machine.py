@@ -1,0 +1,412 @@
+"""Has numba compile plain Python into LLVM IR. This is the only module that imports numba.
+
+It uses numba's API for extensions, and a few of its internals, each marked "internal". `_check` asserts that they
+still do what is expected of them.
+"""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import make_concrete_template
+from numba.extending import lower_builtin, models, register_model
+from numba.np.arrayobj import populate_array
+from numba.np.random import _constants
+
+from banditbench.compiler import plain, runtime
+from banditbench.compiler.layout import UNPINNED
+from banditbench.compiler.plain import ArrayOf, Function, NoneOr, Plain, Primitive, TupleOf
+
+WORD, BYTE, DOUBLE = ir.IntType(64), ir.IntType(8), ir.DoubleType()
+POINTER = BYTE.as_pointer()
+
+# Internal: the tables of NumPy's ziggurat for the normal distribution, which NumPy does not export.
+ZIGGURAT = _constants.ki_double.astype(np.int64), _constants.wi_double, _constants.fi_double
+ZIGGURAT_EDGE = float(_constants.ziggurat_nor_r), float(_constants.ziggurat_nor_inv_r)
+
+
+def to_llvm(entry: Function) -> str:
+    """Unoptimised IR of `runtime.ENTRY` and all that it calls. Call it in a process that uses numba for nothing else."""
+    with global_compiler_lock:
+        # Internal: this drops the user's settings of numba, such as one that turns bounds checks off.
+        numba.config._env_reloader.process_environ({"NUMBA_OPT": "0"})
+        module = llvm.parse_assembly("")
+        for function in entry.with_callees():
+            for part in _compiled(function).parts:
+                module.link_in(part, preserve=True)
+        module.link_in(llvm.parse_assembly(runtime.source(_compiled(entry).symbol)))
+    _check(module)
+    return str(module)
+
+
+def _check(module: Any) -> None:
+    needed = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
+    foreign = [name for name in needed if re.match(r"_ZN|_?(NRT|numba|Py)", name)]
+    assert not foreign, f"machine code must load without numba, but needs {foreign}"
+    assert numba.config.OPT == 0 and numba.config.BOUNDSCHECK is None, "numba's settings were not reset"
+
+
+# Types
+
+
+class _Reference(types.Type):  # type: ignore[misc]
+    """An address, and the header that counts the references to its memory. Memory that is never freed has none."""
+
+
+@register_model(_Reference)
+class _ReferenceModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, [("meminfo", types.MemInfoPointer(types.byte)), ("data", types.voidptr)])
+
+
+_SIMPLE = {
+    plain.BOOL: types.boolean,
+    plain.INT: types.int64,
+    plain.FLOAT: types.float64,
+    plain.NONE: types.none,
+    plain.REFERENCE: _Reference("reference"),
+}
+
+
+@cache
+def _type(kind: Plain) -> Any:
+    match kind:
+        case ArrayOf(dtype, ndim, contiguous):
+            return types.Array(_type(dtype), ndim, "C" if contiguous else "A")
+        case TupleOf(members):
+            return types.Tuple(list(map(_type, members)))
+        case NoneOr(inner):
+            return types.Optional(_type(inner))
+    return _SIMPLE[kind]
+
+
+# Functions
+
+
+class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    """Internal: only the passes that plain Python needs, which takes a third of the time."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = PassManager("plain")
+        for step in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.GenericRewrites,
+            typed_passes.NopythonTypeInference,
+            typed_passes.IRLegalization,
+            typed_passes.AnnotateTypes,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            manager.add_pass(step)
+        manager.finalize()
+        return [manager]
+
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Internal: keeps the IR, where numba would optimise it and make machine code of each function on its own."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(cpu_target.target_context.codegen(), name)
+        self.parts: list[Any] = []
+        self.symbol = ""
+
+    def add_llvm_module(self, module: Any) -> None:
+        self.parts.append(module)
+
+    def add_linking_library(self, library: Any) -> None:
+        if library.name != "nrt":  # numba's counting of references, which `runtime` replaces
+            self.parts.append(library._get_module_for_linking())
+
+
+def _key(name: str, signature: Any) -> Callable[..., None]:
+    """Something for plain Python to call, which numba knows by this signature."""
+
+    def key(*arguments: Any) -> None:
+        raise NotImplementedError(name)
+
+    cpu_target.typing_context.insert_user_function(key, make_concrete_template(name, key, [signature]))  # internal
+    return key
+
+
+@cache
+def _compiled(function: Function) -> _Library:
+    scope = {name: _callable(each) for name, each in function.uses.items()}
+    scope |= {"__name__": __name__, "inf": math.inf, "nan": math.nan}
+    exec(compile(function.source, function.name, "exec"), scope)
+    flags, library = compiler.Flags(), _Library(function.name)
+    flags.nrt = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.boundscheck, flags.error_model = function.checks_indices, "numpy"
+    variables = {name: _type(each) for name, each in function.variables.items()}
+    result = compiler.compile_extra(
+        cpu_target.typing_context,
+        cpu_target.target_context,
+        scope[function.name],
+        tuple(map(_type, function.parameters)),
+        _type(function.result),
+        flags,
+        variables,
+        library,
+        _Pipeline,
+    )
+    assert library.parts and result.entry_point is None, "numba did not leave the function's IR with us"
+    library.symbol, library.description = result.fndesc.mangled_name, result.fndesc
+    return library
+
+
+@cache
+def _callable(callee: Function | Primitive) -> Any:
+    signature = _type(callee.result)(*map(_type, callee.parameters))
+    key = _key(callee.name, signature)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        if isinstance(callee, Function):
+            return context.call_internal(builder, _compiled(callee).description, signature, arguments)
+        result = getattr(_Primitives(context, builder, signature), callee.name)(*callee.settings, *arguments)
+        return context.get_dummy_value() if result is None else result
+
+    lower_builtin(key, *signature.args)(emit)
+    return key
+
+
+# Primitives
+
+
+class _Primitives:
+    """One method for each primitive. It gets the primitive's settings, and then its arguments."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any) -> None:
+        self.context, self.builder, self.parameters, self.result = context, builder, signature.args, signature.return_type
+
+    def require(self, status: int, condition: Any) -> None:
+        with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
+            self.builder.ret(ir.IntType(32)(status))  # internal: callers pass any status but 0 on
+
+    def checked(self, operation: str, status: int, first: Any, second: Any) -> Any:
+        pair = getattr(self.builder, f"s{operation}_with_overflow")(first, second)
+        self.require(status, self.builder.not_(self.builder.extract_value(pair, 1)))
+        return self.builder.extract_value(pair, 0)
+
+    def instruction(self, name: str, *operands: Any) -> Any:
+        return getattr(self.builder, name)(*operands)
+
+    def as_float(self, word: Any) -> Any:
+        return self.builder.bitcast(word, DOUBLE)
+
+    def blank(self) -> Any:
+        return self.context.get_constant_null(self.result)
+
+    def keep(self, *values: Any) -> None:
+        """numba frees a variable after its last use, so this keeps it until here."""
+
+    # Calls of code from outside
+
+    def external(self, symbol: str, is_pure: bool, *arguments: Any) -> Any:
+        """A function of C, or of LLVM itself. Memory and arrays are passed as their addresses."""
+        arguments = tuple(map(self._for_c, self.parameters, arguments))
+        function = self._declared(symbol, self._c_result(), [each.type for each in arguments])
+        if is_pure and not symbol.startswith("llvm."):  # LLVM may then move it out of loops
+            function.attributes.add("readnone")
+            function.attributes.add("nounwind")
+        return self._from_c(self.builder.call(function, arguments))
+
+    def indirect(self, address: Any, *arguments: Any) -> Any:
+        """The function of C at that address."""
+        arguments = tuple(map(self._for_c, self.parameters[1:], arguments))
+        function = ir.FunctionType(self._c_result(), [each.type for each in arguments])
+        return self._from_c(self.builder.call(self.builder.inttoptr(address, function.as_pointer()), arguments))
+
+    def address_of_symbol(self, symbol: str) -> Any:
+        return self.builder.ptrtoint(self._declared(symbol, ir.VoidType(), []), WORD)
+
+    def _declared(self, symbol: str, result: Any, parameters: list[Any]) -> Any:
+        return cgutils.get_or_insert_function(self.builder.module, ir.FunctionType(result, parameters), symbol)
+
+    def _c_result(self) -> Any:
+        return ir.VoidType() if self.result == types.none else self.context.get_value_type(self.result)
+
+    def _from_c(self, value: Any) -> Any:
+        return None if self.result == types.none else value
+
+    def _for_c(self, kind: Any, value: Any) -> Any:
+        return self._data(kind, value) if isinstance(kind, _Reference | types.Array) else value
+
+    # Memory
+
+    def _reference(self, header: Any, data: Any) -> Any:
+        reference = cgutils.create_struct_proxy(_SIMPLE[plain.REFERENCE])(self.context, self.builder)
+        reference.meminfo, reference.data = self.builder.bitcast(header, POINTER), self.builder.bitcast(data, POINTER)
+        return reference._getvalue()
+
+    def _opened(self, kind: Any, value: Any) -> Any:
+        return cgutils.create_struct_proxy(kind)(self.context, self.builder, value)
+
+    def _data(self, kind: Any, value: Any) -> Any:
+        return self.builder.bitcast(self._opened(kind, value).data, POINTER)
+
+    def _place(self, data: Any, word: Any, kind: Any) -> Any:
+        address = self.builder.gep(self.builder.bitcast(data, WORD.as_pointer()), [word], inbounds=True)
+        return self.builder.bitcast(address, self.context.get_value_type(kind).as_pointer())
+
+    def _owned(self, value: Any) -> Any:
+        self.context.nrt.incref(self.builder, self.result, value)
+        return value
+
+    def load(self, memory: Any, word: Any) -> Any:
+        place = self._place(self._data(self.parameters[0], memory), word, self.result)
+        return self._owned(self.builder.load(place))
+
+    def store(self, memory: Any, word: Any, value: Any) -> None:
+        kind = self.parameters[2]
+        place = self._place(self._data(self.parameters[0], memory), word, kind)
+        old = self.builder.load(place)
+        self.context.nrt.incref(self.builder, kind, value)
+        self.builder.store(value, place)
+        self.context.nrt.decref(self.builder, kind, old)
+
+    def holders(self, kind: Plain, memory: Any, word: Any) -> Any:
+        """The most references that there are to anything in the value at that place."""
+        value, most = self.builder.load(self._place(self._data(self.parameters[0], memory), word, _type(kind))), WORD(0)
+        for _, header in self.context.nrt.get_meminfos(self.builder, _type(kind), value):
+            count = self.builder.call(self._declared(runtime.COUNT, WORD, [POINTER]), [header])
+            most = self.builder.select(self.builder.icmp_signed(">", count, most), count, most)
+        return most
+
+    def address(self, value: Any) -> Any:
+        return self.builder.ptrtoint(self._data(self.parameters[0], value), WORD)
+
+    def at_address(self, address: Any) -> Any:
+        return self._reference(POINTER(None), self.builder.inttoptr(address, POINTER))
+
+    def uncounted(self, memory: Any) -> Any:
+        return self._reference(POINTER(None), self._data(self.parameters[0], memory))
+
+    def copy_bytes(self, memory: Any, address: Any, size: Any) -> None:
+        source = self.builder.inttoptr(address, POINTER)
+        cgutils.raw_memcpy(self.builder, self._data(self.parameters[0], memory), source, size, 1)
+
+    def allocate(self, width: int, places: Any, count: Any, is_cleared: bool = True) -> Any:
+        """Zeroed memory for `count` records of `width` words. Freeing it releases what lies at their `places`."""
+        builder = self.builder
+        allocate = self._declared(runtime.ALLOCATE, POINTER, [WORD, WORD, POINTER])
+        header = builder.call(allocate, [count, WORD(width * plain.WORD), self._destructor(width, places)])
+        self.require(plain.status_of("it asked for too much memory"), cgutils.is_not_null(builder, header))
+        data = builder.gep(header, [WORD(runtime.HEADER_WORDS * plain.WORD)], inbounds=True)
+        if is_cleared:
+            cgutils.memset(builder, data, builder.mul(count, WORD(width * plain.WORD)), 0)
+        return self._reference(header, data)
+
+    def allocate_uncleared(self, words: Any) -> Any:
+        return self.allocate(1, (), words, is_cleared=False)
+
+    def _destructor(self, width: int, places: Any) -> Any:
+        if not any(self.context.data_model_manager[_type(kind)].contains_nrt_meminfo() for _, kind in places):
+            return POINTER(None)
+        name = f"destroy_{hashlib.sha256(repr((width, places)).encode()).hexdigest()[:12]}"
+        function = self._declared(name, ir.VoidType(), [POINTER, WORD])
+        if function.is_declaration:
+            function.linkage = "linkonce_odr"
+            inner = _Primitives(self.context, ir.IRBuilder(function.append_basic_block()), types.none())
+            data, count = function.args
+            with cgutils.for_range(inner.builder, count) as each:
+                inner._release(inner._place(data, inner.builder.mul(each.index, WORD(width)), types.int64), places)
+            inner.builder.ret_void()
+        return self.builder.bitcast(function, POINTER)
+
+    def release(self, places: Any, memory: Any) -> None:
+        self._release(self._data(self.parameters[0], memory), places)
+
+    def _release(self, data: Any, places: Any) -> None:
+        for word, kind in places:
+            self.context.nrt.decref(self.builder, _type(kind), self.builder.load(self._place(data, WORD(word), _type(kind))))
+
+    # The kernel's own stack and slots
+
+    def on_stack(self, words: int, is_counted: bool) -> Any:
+        return self._reference(self._header(is_counted), self._words_on_stack([0] * words))
+
+    def _words_on_stack(self, values: list[int]) -> Any:
+        words = cgutils.alloca_once(self.builder, ir.ArrayType(WORD, len(values)))
+        for position, value in enumerate(values):
+            self.builder.store(WORD(value), cgutils.gep_inbounds(self.builder, words, 0, position))
+        return words
+
+    def _header(self, is_counted: bool) -> Any:
+        return self._words_on_stack([1] + [0] * (runtime.HEADER_WORDS - 1)) if is_counted else POINTER(None)
+
+    def slot(self, slots: Any, number: Any) -> Any:
+        word = self.builder.load(self._place(self._data(self.parameters[0], slots), number, types.int64))
+        return self._pinned(number, word)
+
+    def _pinned(self, number: Any, otherwise: Any) -> Any:
+        """The backend replaces the table of pins, so one program serves every size."""
+        module = self.builder.module
+        pins = module.globals.get(runtime.PINS) or ir.GlobalVariable(module, WORD, runtime.PINS)
+        pins.linkage, pins.initializer = "weak", WORD(0)
+        pin = self.builder.load(self.builder.gep(pins, [number]))
+        return self.builder.select(self.builder.icmp_signed("==", pin, WORD(UNPINNED)), otherwise, pin)
+
+    def copy_of_slot(self, number: int, is_counted: bool, slots: Any) -> Any:
+        """A run's copy of the memory that three slots describe: its address, its size, and a spare buffer."""
+        builder = self.builder
+        source, size, spare = (self.slot(slots, WORD(number + each)) for each in range(3))
+        # On the stack LLVM can see that no two arrays overlap, which lets it use vector instructions.
+        with builder.goto_entry_block():
+            stack_size = self._pinned(WORD(number + 1), WORD(0))
+            stack = builder.alloca(BYTE, stack_size)
+            stack.align = 64
+        copy = builder.select(builder.icmp_signed(">", stack_size, WORD(0)), stack, builder.inttoptr(spare, POINTER))
+        cgutils.raw_memcpy(builder, copy, builder.inttoptr(source, POINTER), size, 1)
+        return self._reference(self._header(is_counted), copy)
+
+    # Arrays
+
+    def view(self, base: Any, offset: Any, *numbers: Any) -> Any:
+        """An array in the memory of `base`, from an offset in bytes, a shape, and strides unless it is contiguous."""
+        opened = self._opened(self.parameters[0], base)
+        data = self.builder.gep(self.builder.bitcast(opened.data, POINTER), [offset])
+        return self._owned(self._array(opened.meminfo, data, numbers[: self.result.ndim], numbers[self.result.ndim :]))
+
+    def element(self, array: Any, offset: Any) -> Any:
+        return self.context.unpack_value(self.builder, self.result, self._element(array, offset))
+
+    def set_element(self, array: Any, offset: Any, value: Any) -> None:
+        self.context.pack_value(self.builder, self.parameters[2], value, self._element(array, offset))
+
+    def _element(self, array: Any, offset: Any) -> Any:
+        kind = self.parameters[0]
+        address = self.builder.gep(self._data(kind, array), [offset], inbounds=True)
+        return self.builder.bitcast(address, self.context.get_data_type(kind.dtype).as_pointer())
+
+    def constant_array(self, content: bytes, shape: tuple[int, ...]) -> Any:
+        name = f"table_{hashlib.sha256(content).hexdigest()[:16]}"
+        table = self.builder.module.globals.get(name)
+        if table is None:
+            table = cgutils.global_constant(self.builder, name, cgutils.make_bytearray(content), "linkonce_odr")
+            table.align = plain.WORD
+        return self._array(None, table, list(map(WORD, shape)), ())
+
+    def _array(self, header: Any, data: Any, sizes: Any, strides: Any) -> Any:
+        element = self.context.get_data_type(self.result.dtype)
+        item_size = WORD(self.context.get_abi_sizeof(element))
+        if not strides:
+            strides = [item_size]
+            for size in reversed(sizes[1:]):
+                strides.insert(0, self.builder.mul(strides[0], size))
+        array = self.context.make_array(self.result)(self.context, self.builder)
+        data = self.builder.bitcast(data, element.as_pointer())
+        populate_array(array, data=data, shape=list(sizes), strides=list(strides), itemsize=item_size, meminfo=header)
+        return array._getvalue()

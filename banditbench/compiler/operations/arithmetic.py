@@ -1,0 +1,366 @@
+"""Operators and NumPy's element-wise functions, on numbers and on arrays.
+
+The class of a result is found by trying the real function on a sample of each class that the operands may have.
+"""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from banditbench.compiler import plain
+from banditbench.compiler.operations.elements import apart, as_arrays, combined, new_array, result_of, visit, writable
+from banditbench.compiler.operations.steps import (
+    Function,
+    NDArray,
+    Numbers,
+    Real,
+    answer,
+    array_of,
+    c_maths,
+    cast,
+    inner_loop,
+    is_sequence,
+    known,
+    number_of,
+    ufunc_on_floats,
+)
+from banditbench.compiler.translation.calls import apply
+from banditbench.compiler.translation.code import LARGEST_EXACT, NO_VALUE, Code
+from banditbench.compiler.translation.expressions import power_that_may_be_a_float
+from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
+from banditbench.compiler.translation.table import Known, implements, rule, step
+from banditbench.compiler.translation.types import BOOL, FLOAT, INT, NONE, NUMBERS, WIDTHS, Array, Number, Value
+
+OVERFLOW, BY_ZERO = "a whole number passed 64 bits", "a number was divided by zero"
+_ZERO_MAY_HAVE_THE_WRONG_SIGN = "a number that may be whole or a float is negated: -0 is 0, and -0.0 is not 0.0"
+_OF_WIDTH = {plain.BOOL: BOOL, plain.INT: INT, plain.FLOAT: FLOAT}
+
+# An expression for numba, such as "{} + {}"; a function of plain numbers; or a `Writer`, which writes the code.
+Way = str | Callable[..., Any] | None
+
+
+class Writer(partial[Value]):
+    pass
+
+
+@dataclass(frozen=True)
+class Formula:
+    """How to work a function out in each width.
+
+    Attributes:
+        strictly: The way for floats where Python's own numbers may meet, if those raise where NumPy's do not.
+        is_test: Whether it works in the width of its operands, instead of that of its result.
+        loop: The name of the ufunc, if its own inner loop is the way for floats.
+    """
+
+    floats: Way = None
+    integers: Way = None
+    booleans: Way = None
+    strictly: Way = None
+    is_test: bool = False
+    loop: str = ""
+
+
+_FORMULAS: dict[Any, Formula] = {}
+
+
+def elementwise(ufunc: Any, sign: Any = None, **ways: Any) -> None:
+    """List a function of NumPy's; and `sign`, the operator that means it for arrays, with its form in place."""
+    _FORMULAS[ufunc] = Formula(**ways)
+    rule(ufunc)(partial(_call_ufunc, ufunc))
+    if sign:
+        rule(sign)(partial(_call_operator, sign, ufunc))
+    if in_place := getattr(operator, f"i{sign.__name__.rstrip('_')}", None) if sign else None:
+        rule(in_place)(partial(_call_in_place, sign, ufunc))
+
+
+def by_its_own_loop(module: str, *ufuncs: Any) -> None:
+    for ufunc in ufuncs:
+        name = f"{module}:{ufunc.__name__}" if isinstance(ufunc, np.ufunc) else module
+        elementwise(ufunc, floats=Writer(_through_loop, name), loop=name)
+
+
+def _through_loop(name: str, code: Code, *operands: Value) -> Value:
+    return ufunc_on_floats(code, name, *operands)
+
+
+def _call_ufunc(ufunc: Any, code: Code, *operands: Value, out: Value = NO_VALUE, where: Value = NO_VALUE) -> Value:
+    if len(operands) != getattr(ufunc, "nin", len(operands)) or (out.type == NONE and where.type != NONE):
+        raise Unlisted
+    if out.type != NONE:
+        return apply(code, _into, out, True if where.type == NONE else where, apply(code, ufunc, *operands))
+    if not any(isinstance(each.type, Array) or is_sequence(each) for each in operands):
+        return _on_numbers(code, ufunc, _FORMULAS[ufunc], operands)
+    operands = code.members(as_arrays(code, code.pack(operands)))
+    first = operands[0].type
+    if _FORMULAS[ufunc].loop and len(operands) == 1 and isinstance(first, Array) and first.contiguous:
+        if first.item.widths == {plain.FLOAT}:
+            return apply(code, _whole_array_through_loop, _FORMULAS[ufunc].loop, *operands)
+    return apply(code, combined, _for_elements(ufunc, operands), *operands)
+
+
+def _call_operator(sign: Any, ufunc: Any, code: Code, *operands: Value) -> Value:
+    if not any(isinstance(each.type, Array) or is_sequence(each) for each in operands):
+        return _on_numbers(code, sign, _FORMULAS.get(sign) or _FORMULAS[ufunc], operands)
+    leaders = {np.ndarray} if sign is operator.mul else {np.ndarray, np.float64, np.int64}  # `*` repeats a list
+    if not any(each.type.classes <= leaders for each in operands):
+        raise Unlisted
+    return apply(code, ufunc, *operands)
+
+
+def _call_in_place(sign: Any, ufunc: Any, code: Code, target: Value, operand: Value) -> Value:
+    if not isinstance(target.type, Array):
+        number_of(target)
+        return apply(code, sign, target, operand)
+    return apply(code, _in_place, _for_elements(ufunc, (target, operand)), target, operand)
+
+
+def _for_elements(ufunc: Any, operands: tuple[Value, ...]) -> Any:
+    if ufunc is not np.power:
+        return ufunc
+    if isinstance(operands[0].type, Array) and plain.BOOL in operands[0].type.item.widths:
+        raise Unlisted  # its dtype depends on the exponent's value
+    return np.power if isinstance(operands[1].type, Array) else _power_by_one_number
+
+
+def _in_place(function: Function, target: NDArray, operand: Numbers) -> NDArray:
+    operands = (target, apart(as_arrays((operand,))[0], target))
+    _check_fit(result_of(function, operands), target)
+    visit(target.shape, function, operands, target)
+    return target
+
+
+def _into(out: NDArray, wanted: Numbers, result: Numbers) -> NDArray:
+    _check_fit(result_of(np.maximum, (result, result)), out)
+    visit(out.shape, lambda new, old, flag: new if flag else old, (result, out, apart(wanted, out)), out)
+    return out
+
+
+@step
+def _check_fit(code: Code, dtype: Value, target: Value) -> Value:
+    held = array_of(writable(code, target)).item
+    if len(held.widths) > 1:
+        raise Obstacle("this changes an array that may hold whole numbers or floats; make it with dtype=float")
+    if WIDTHS.index(known(dtype).plain) > WIDTHS.index(held.plain):
+        raise code.stop("a result did not fit the dtype of its array")
+    return NO_VALUE
+
+
+def _whole_array_through_loop(name: Known, values: NDArray) -> NDArray:
+    out = new_array(values.shape, float)
+    inner_loop(name, (values.size,), (plain.WORD, plain.WORD), values, out)
+    return out
+
+
+@cache
+def _result(function: Any, operands: tuple[Number, ...]) -> Number:
+    results = []
+    for classes in itertools.product(*(each.options for each in operands)):
+        try:
+            with np.errstate(all="ignore"):
+                results.append(function(*(each(1) for each in classes)))
+        except (TypeError, DeprecationWarning):
+            raise Unlisted from None
+    if any(type(each) not in NUMBERS for each in results):
+        raise Unlisted
+    if len({each for each in results if each == each}) > 1 and any(type(each) is np.bool_ for each in results):
+        raise Obstacle("these may be Python's booleans or NumPy's, which differ in this; put each in int() or bool()")
+    return Number(frozenset(map(type, results)))
+
+
+def _on_numbers(code: Code, function: Any, formula: Formula, operands: tuple[Value, ...]) -> Value:
+    types = tuple(map(number_of, operands))
+    result = _result(function, types)
+    width = max((each.plain for each in types), key=WIDTHS.index) if formula.is_test else result.plain
+    may_be_whole = width == plain.FLOAT and (plain.INT in result.widths or function is operator.truediv)
+    is_exact = formula.is_test or (may_be_whole and all(plain.INT in each.widths for each in types))
+    given = [_in_width(code, each, width, is_exact) for each in operands]
+    way = {plain.BOOL: formula.booleans, plain.INT: formula.integers, plain.FLOAT: formula.floats}[width]
+    if width == plain.FLOAT and result.options != {np.float64}:
+        way = formula.strictly or way
+    if function in (operator.neg, np.negative) and len(result.widths) > 1:
+        code.program.learn(_ZERO_MAY_HAVE_THE_WRONG_SIGN)
+    if way is None:
+        raise Unlisted
+    if isinstance(way, str):
+        value = code.let(result, way.format(*given))
+    else:
+        value = way(code, *given) if isinstance(way, Writer) else apply(code, way, *given)
+    if width == plain.FLOAT and plain.INT in result.widths and len(given) == 2 and formula.integers:
+        apply(code, _check_still_exact, value.as_type(FLOAT), *given, function in (operator.pow, np.power))
+    return code.at_run_time(value).as_type(result)
+
+
+def _in_width(code: Code, operand: Value, width: str, is_exact: bool) -> Value:
+    if width == plain.FLOAT and is_exact and number_of(operand).plain == plain.INT:
+        if operand.text != "None" or abs(known(operand)) > LARGEST_EXACT:
+            code.require_exact(code.at_run_time(operand))
+    if operand.text == "None":  # a literal
+        return code.convert(operand, _OF_WIDTH[width])
+    return cast(code, operand, answer(_OF_WIDTH[width]))
+
+
+def _check_still_exact(result: float, a: float, b: float, is_power: Known) -> None:
+    """For operands that are held as floats, and may be whole numbers."""
+    is_negative_zero = result == 0 and math.copysign(1, result) < 0
+    if abs(result) >= LARGEST_EXACT or is_negative_zero or (is_power and b < 0):
+        if a.is_integer() and b.is_integer() and max(abs(a), abs(b)) <= LARGEST_EXACT:
+            raise ValueError("the result depends on whether a number is whole or a float; start it as a float")
+
+
+def _integers(instruction: str, code: Code, a: Value, b: Value) -> Value:
+    if code.is_trusted:
+        return code.primitive("instruction", INT, a, b, settings=(instruction,))
+    return code.primitive("checked", INT, a, b, settings=(instruction, plain.status_of(OVERFLOW)))
+
+
+def _dividing_as_numpy(code: Code, a: Value, b: Value) -> Value:
+    if _ZERO_MAY_HAVE_THE_WRONG_SIGN in code.program.facts:  # which would become the sign of an infinity
+        code.require(f"({b} != 0) | ({a} == 0)", BY_ZERO)
+    return code.let(FLOAT, f"{a} / {b}")
+
+
+def _dividing(template: str, code: Code, a: Value, b: Value) -> Value:
+    code.require(f"{b} != 0", BY_ZERO)
+    if a.type == INT:
+        code.require(f"({b} != -1) | ({a} != {-(2**63)})", OVERFLOW)
+    return code.let(a.type, template.format(a, b))
+
+
+def _shifting(template: str, code: Code, a: Value, places: Value) -> Value:
+    code.require(f"({places} >= 0) & ({places} < 64)", "a shift was negative, or passed 64 bits")
+    result = code.let(INT, template.format(a, places))
+    if "<<" in template and not code.is_trusted:
+        code.require(f"{result} >> {places} == {a}", OVERFLOW)
+    return result
+
+
+def _llvm(name: str) -> Writer:
+    return Writer(lambda code, *operands: c_maths(code, answer(f"llvm.{name}.f64"), *operands))
+
+
+def _whole_power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ValueError("a whole number had a negative power; write the base as a float")
+    result = 1
+    while True:
+        if exponent & 1:
+            result *= base
+        exponent >>= 1
+        if exponent == 0:
+            return result
+        base *= base
+
+
+def _power(base: float, exponent: float) -> Real:
+    return c_maths("c pow", base, exponent)
+
+
+def _strict_power(base: float, exponent: float) -> Real:
+    result = c_maths("c pow", base, exponent)
+    if not math.isfinite(result) and math.isfinite(base) and math.isfinite(exponent):
+        raise ValueError("a power overflowed or had no real value")
+    return result
+
+
+def _power_by_one_number(base: Real, exponent: Real) -> Real:
+    """NumPy has short cuts for an array's square, root and reciprocal."""
+    if exponent == 2:
+        return cast(base, result_of(np.power, (base, exponent))) * base
+    if not isinstance(exponent, int | np.integer) and exponent == 0.5:
+        return np.sqrt(base)
+    if isinstance(base, float) and exponent == -1:
+        return 1 / base
+    return np.power(base, exponent)
+
+
+@rule(power_that_may_be_a_float)
+def _negative_power(code: Code, base: Value, exponent: Value) -> Value:
+    if base.type.classes == exponent.type.classes == {int}:
+        return apply(code, _power_of_ints, base, exponent)
+    return apply(code, operator.pow, base, exponent)
+
+
+def _power_of_ints(base: int, exponent: int) -> Real:
+    return base**exponent if exponent >= 0 else float(base) ** exponent
+
+
+def _smaller(a: Real, b: Real) -> Real:
+    return a if (a < b) | (a != a) else b
+
+
+def _larger(a: Real, b: Real) -> Real:
+    return a if (a > b) | (a != a) else b
+
+
+def _sign(a: Real) -> Real:
+    return a if a != a else type(a)(int(a > 0) - int(a < 0))
+
+
+def choose(condition: Real, a: Real, b: Real) -> Real:
+    """`np.where` for one element."""
+    return np.where(condition, a, b)[()]
+
+
+def _for_all(way: Way, **more: Any) -> dict[str, Any]:
+    return {"floats": way, "integers": way, "booleans": way, **more}
+
+
+elementwise(np.add, operator.add, floats="{} + {}", integers=Writer(_integers, "add"), booleans="{} | {}")
+elementwise(np.subtract, operator.sub, floats="{} - {}", integers=Writer(_integers, "sub"))
+elementwise(np.multiply, operator.mul, floats="{} * {}", integers=Writer(_integers, "mul"), booleans="{} & {}")
+elementwise(np.divide, operator.truediv, floats=Writer(_dividing_as_numpy), strictly=Writer(_dividing, "{} / {}"))
+elementwise(np.floor_divide, operator.floordiv, **_for_all(Writer(_dividing, "{} // {}"), booleans=None))
+elementwise(np.remainder, operator.mod, **_for_all(Writer(_dividing, "{} % {}"), booleans=None))
+elementwise(np.power, operator.pow, floats=Writer(_through_loop, "numpy:power"), integers=_whole_power)
+_FORMULAS[operator.pow] = Formula(floats=_power, strictly=_strict_power, integers=_whole_power)  # NumPy's scalars too
+elementwise(np.negative, operator.neg, floats="-{}", integers=lambda a: 0 - a)
+elementwise(np.positive, operator.pos, floats="{}", integers="{}")
+elementwise(np.absolute, abs, floats=_llvm("fabs"), integers=lambda a: -a if a < 0 else a, booleans="{}")
+elementwise(np.left_shift, operator.lshift, integers=Writer(_shifting, "{} << {}"))
+elementwise(np.right_shift, operator.rshift, integers=Writer(_shifting, "{} >> {}"))
+elementwise(np.invert, operator.invert, integers="~{}", booleans="not {}")
+elementwise(np.bitwise_and, operator.and_, integers="{} & {}", booleans="{} & {}")
+elementwise(np.bitwise_or, operator.or_, integers="{} | {}", booleans="{} | {}")
+elementwise(np.bitwise_xor, operator.xor, integers="{} ^ {}", booleans="{} ^ {}")
+
+elementwise(np.equal, operator.eq, **_for_all("{} == {}", is_test=True))
+elementwise(np.not_equal, operator.ne, **_for_all("{} != {}", is_test=True))
+elementwise(np.less, operator.lt, **_for_all("{} < {}", is_test=True))
+elementwise(np.less_equal, operator.le, **_for_all("{} <= {}", is_test=True))
+elementwise(np.greater, operator.gt, **_for_all("{} > {}", is_test=True))
+elementwise(np.greater_equal, operator.ge, **_for_all("{} >= {}", is_test=True))
+elementwise(np.logical_and, **_for_all("({} != 0) & ({} != 0)", is_test=True))
+elementwise(np.logical_or, **_for_all("({} != 0) | ({} != 0)", is_test=True))
+elementwise(np.logical_not, **_for_all("{} == 0", is_test=True))
+elementwise(np.isnan, **_for_all("{0} != {0}", is_test=True))
+elementwise(np.isinf, **_for_all("({0} == inf) | ({0} == -inf)", is_test=True))
+elementwise(np.isfinite, **_for_all("({0} < inf) & ({0} > -inf)", is_test=True))
+
+elementwise(np.minimum, **_for_all(_smaller))
+elementwise(np.maximum, **_for_all(_larger))
+elementwise(choose, **_for_all("{1} if {0} != 0 else {2}"))
+elementwise(np.sign, floats=_sign, integers=_sign)
+elementwise(np.square, floats="{0} * {0}", integers=lambda a: a * a)
+elementwise(np.sqrt, floats=_llvm("sqrt"))
+elementwise(np.fabs, floats=_llvm("fabs"))
+elementwise(np.floor, floats=_llvm("floor"), integers="{}")
+elementwise(np.ceil, floats=_llvm("ceil"), integers="{}")
+elementwise(np.trunc, floats=_llvm("trunc"), integers="{}")
+elementwise(np.rint, floats=_llvm("rint"))
+by_its_own_loop("numpy", np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p, np.logaddexp, np.cbrt)
+by_its_own_loop("numpy", np.sin, np.cos, np.tan, np.arcsin, np.arccos, np.arctan, np.arctan2, np.hypot)
+by_its_own_loop("numpy", np.sinh, np.cosh, np.tanh, np.arcsinh, np.arccosh, np.arctanh, np.fmax, np.fmin)
+
+
+@implements(pow)
+def _builtin_power(base: Real, exp: Real) -> Real:
+    return base**exp
+
+

@@ -1,0 +1,201 @@
+"""`restore` and `copy.deepcopy`.
+
+A deep copy keeps what is shared inside it shared. These cannot, so they stop at anything that has a second holder.
+"""
+
+import copy
+from collections import deque
+
+import numpy as np
+
+from banditbench.api import parts
+from banditbench.compiler.operations.elements import same, visit
+from banditbench.compiler.operations.lists import holders_of_item, shallow_copy
+from banditbench.compiler.operations.steps import Item, answer, known, present
+from banditbench.compiler.translation import objects
+from banditbench.compiler.translation.calls import apply
+from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.loading import COUNTS_HOLDERS
+from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
+from banditbench.compiler.translation.table import implements, step
+from banditbench.compiler.translation.types import BOOL, INT, Array, Bound, Instance, List, Memory, Tuple, Type, Value
+
+_SHARED = "restore or deepcopy met an array, a list or an object that something else holds too"
+_COPIES_ITSELF = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
+
+
+@step
+def of_each_class(code: Code, function: Value, instance: Value, *more: Value) -> Value:
+    return objects.by_class(code, instance, lambda one: apply(code, function, one, *more))
+
+
+@step
+def is_object(code: Code, value: Value) -> Value:
+    return answer(isinstance(value.type, Instance))
+
+
+@step
+def field_names(code: Code, instance: Value) -> Value:
+    return code.pack([answer(name) for name in sorted(objects.record_of(instance).fields)])
+
+
+@step
+def has(code: Code, instance: Value, name: Value) -> Value:
+    return objects.has_field(code, instance, known(name))
+
+
+@step
+def read(code: Code, instance: Value, name: Value) -> Value:
+    return objects.read_field(code, instance, known(name))
+
+
+@step
+def _write(code: Code, instance: Value, name: Value, value: Value) -> Value:
+    objects.write_field(code, instance, known(name), value)
+    return NO_VALUE
+
+
+@step
+def _unset(code: Code, instance: Value, name: Value) -> Value:
+    objects.store(code, instance, objects.record_of(instance).offsets()[known(name)] - 1, Value(BOOL, "False"))
+    return NO_VALUE
+
+
+@step
+def _require_one_holder(code: Code, instance: Value, name: Value) -> Value:
+    code.program.learn(COUNTS_HOLDERS)
+    record = objects.record_of(instance)
+    place, held = Value(INT, str(record.offsets()[known(name)])), record.fields[known(name)]
+    if not _never_changes(held):
+        code.require(f"{code.primitive('holders', INT, instance, place, settings=(held.plain,))} <= 1", _SHARED)
+    return NO_VALUE
+
+
+def _never_changes(given: Type) -> bool:
+    """Then a copy can be the thing itself."""
+    match given:
+        case Array(writable=writable):
+            return not writable
+        case List(cls):
+            return cls is tuple and _never_changes(given.item)
+        case Instance(records):
+            are_frozen = all(each.cls.__setattr__ is not object.__setattr__ for each in records)
+            return are_frozen and all(_never_changes(field) for each in records for field in each.fields.values())
+        case Memory() | Bound():
+            return False
+    return all(map(_never_changes, given.parts))
+
+
+@step
+def _needs_no_copy(code: Code, value: Value) -> Value:
+    return answer(_never_changes(value.type))
+
+
+@step
+def _stays_in_place(code: Code, instance: Value, name: Value) -> Value:
+    """Whether the field always holds the array or the object that it began with. Copying into that is fastest."""
+    record = objects.record_of(instance)
+    held = record.fields[known(name)]
+    is_one_thing = isinstance(held, Array) or (isinstance(held, Instance) and len(held.records) == 1)
+    is_fixed = not record.on_heap and not record.may_lack(known(name)) and known(name) not in record.assigned
+    return answer(is_one_thing and is_fixed and not _never_changes(held))
+
+
+@step
+def _as_same_class(code: Code, target: Value, source: Value) -> Value:
+    record = objects.record_of(target)
+    if record.frozen or any(name in vars(base) for base in record.cls.__mro__[:-1] for name in _COPIES_ITSELF):
+        raise Obstacle(f"a {record.cls.__name__} is also a global, or has its own way to be copied; copy its fields")
+    if not isinstance(source.type, Instance) or record not in source.type.records:
+        raise Unlisted
+    code.require(f"{objects.load(code, source, 0, INT)} == {record.number}", "restore was given two classes")
+    return source.as_type(target.type)
+
+
+@implements(parts.restore)
+def _restore(target: Item, source: Item) -> None:
+    if not is_object(target):
+        raise Unlisted
+    if target is source:
+        raise ValueError(_SHARED)
+    of_each_class(_copy_fields, target, source)
+
+
+def _copy_fields(target: Item, given: Item) -> None:
+    source = _as_same_class(target, given)
+    for name in field_names(target):
+        if not has(source, name):
+            _unset(target, name)
+        else:
+            _require_one_holder(source, name)
+            if _stays_in_place(target, name):
+                _require_one_holder(target, name)
+                _copy_into(read(target, name), read(source, name))
+            else:
+                _write(target, name, _deep_copy(read(source, name)))
+
+
+def _copy_into(target: Item, source: Item) -> None:
+    if not isinstance(target, np.ndarray):
+        _copy_fields(target, source)
+    elif target.shape != source.shape:
+        raise ValueError("restore was given objects that were not built alike")
+    else:
+        visit(target.shape, same, (source,), target)
+
+
+@implements(copy.deepcopy, takes_none=True)
+def _deepcopy(x: Item) -> Item:
+    return np.array(x) if isinstance(x, np.ndarray) else _deep_copy(x)
+
+
+def _deep_copy(value: Item) -> Item:
+    if _needs_no_copy(value) or value is None:
+        return value if _needs_no_copy(value) else None
+    value = present(value)
+    if isinstance(value, np.ndarray):
+        return np.array(value)
+    if is_object(value):
+        return of_each_class(_copy_of_object, value)
+    if not isinstance(value, list | deque):
+        return _each_member(_deep_copy, value)
+    for position in range(len(value)):
+        _require_one_holder_of_item(value, position)
+    items = shallow_copy(value)
+    for position in range(len(items)):
+        items[position] = _deep_copy(items[position])
+    return items
+
+
+@step
+def _require_one_holder_of_item(code: Code, items: Value, position: Value) -> Value:
+    code.program.learn(COUNTS_HOLDERS)
+    assert isinstance(items.type, List)
+    if not _never_changes(items.type.item):
+        code.require(f"{holders_of_item(code, items, position)} <= 1", _SHARED)
+    return NO_VALUE
+
+
+@step
+def _each_member(code: Code, function: Value, members: Value) -> Value:
+    if not isinstance(members.type, Tuple):
+        raise Unlisted
+    return code.pack([apply(code, function, each) for each in code.members(members)], members.type.cls)
+
+
+@step
+def _new_like(code: Code, instance: Value) -> Value:
+    return objects.new_like(code, objects.record_of(instance))
+
+
+def _copy_of_object(source: Item) -> Item:
+    target = _new_like(source)
+    _copy_fields(target, source)
+    return target
+
+
+@implements(copy.copy)
+def _shallow(x: Item) -> Item:
+    if not isinstance(x, np.ndarray | list | deque):
+        raise Unlisted
+    return np.array(x) if isinstance(x, np.ndarray) else x.copy()

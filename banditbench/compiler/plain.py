@@ -1,0 +1,92 @@
+"""Plain Python, which the translation writes and numba compiles.
+
+In it each variable has one type, and there are only numbers, tuples, arrays and references to raw memory.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+
+@dataclass(frozen=True)
+class ArrayOf:
+    dtype: str
+    ndim: int
+    contiguous: bool
+
+
+@dataclass(frozen=True)
+class TupleOf:
+    members: tuple["Plain", ...]
+
+
+@dataclass(frozen=True)
+class NoneOr:
+    inner: "Plain"
+
+
+Plain: TypeAlias = str | ArrayOf | TupleOf | NoneOr
+BOOL, INT, FLOAT, NONE, REFERENCE = "bool", "int64", "float64", "none", "reference"
+WORD = 8  # bytes
+
+
+def words_of(plain: Plain) -> int:
+    """The room that a value takes in memory."""
+    match plain:
+        case ArrayOf(_, ndim):
+            return 5 + 2 * ndim
+        case TupleOf(members):
+            return max(1, sum(map(words_of, members)))
+        case NoneOr(inner):
+            return 1 + words_of(inner)
+    return 2 if plain == REFERENCE else 1
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A step that has no spelling in Python, such as reading a word of memory. `machine.py` has one emitter for each."""
+
+    name: str
+    settings: tuple[Any, ...]
+    parameters: tuple[Plain, ...]
+    result: Plain
+
+
+@dataclass(frozen=True)
+class Function:
+    """Its name ends in a digest of all the rest, so equal functions are compiled once.
+
+    Attributes:
+        variables: The type of each local variable.
+        uses: What its other names mean.
+    """
+
+    name: str
+    source: str = field(compare=False)
+    parameters: tuple[Plain, ...] = field(compare=False)
+    result: Plain = field(compare=False)
+    variables: dict[str, Plain] = field(compare=False, repr=False)
+    uses: dict[str, "Function | Primitive"] = field(compare=False, repr=False)
+    checks_indices: bool = field(compare=False)
+
+    def with_callees(self) -> list["Function"]:
+        """Each comes after those that it calls."""
+        found: dict[Function, None] = {}
+
+        def visit(function: Function) -> None:
+            for each in function.uses.values():
+                if isinstance(each, Function) and each not in found:
+                    visit(each)
+            found[function] = None
+
+        visit(self)
+        return list(found)
+
+
+# Why machine code stopped, by the status that it returns. 0 is success, and 1 is numba's own check of an index.
+REASONS = ["", "an index was out of range"]
+
+
+def status_of(reason: str) -> int:
+    if reason not in REASONS:
+        REASONS.append(reason)
+    return REASONS.index(reason)

@@ -52,17 +52,29 @@ def generate(program: str, pins: tuple[int, ...], reasons: tuple[str, ...]) -> M
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != runtime.ENTRY:
             symbol.linkage = "internal"
-            # Inlining lets LLVM keep fields in registers, and drop the counting of references to a layout's arrays.
-            if symbol.is_function and symbol.name not in runtime.NOT_INLINED:
-                symbol.add_function_attribute("alwaysinline")
     machine = _machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = True
     tuning.loop_interleaving = False  # loops over arms are too short for it
+    _carry_pins_into_place().run(module, llvm.create_pass_builder(machine, tuning))
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     imports = tuple(each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm."))
     return MachineCode(host(), machine.emit_object(module), imports, reasons)
+
+
+def _carry_pins_into_place() -> Any:
+    """The usual passes unroll a loop only if its size is known from their start."""
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    for _ in range(3):  # each round opens objects that lie a level deeper
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+    return passes
 
 
 class Kernel:

@@ -5,9 +5,10 @@ still do what is expected of them.
 """
 
 import hashlib
+import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -47,6 +48,11 @@ def to_llvm(entry: Function) -> str:
             for part in _compiled(function).parts:
                 module.link_in(part, preserve=True)
         module.link_in(llvm.parse_assembly(runtime.source(_compiled(entry).symbol)))
+    left_to_llvm = {*runtime.NOT_INLINED, *(_compiled(each).symbol for each in entry.with_callees() if each.is_heavy)}
+    for each in module.functions:
+        # Inlining lets LLVM keep fields in registers, and drop the counting of references to a layout's arrays.
+        if not each.is_declaration and each.name not in left_to_llvm:
+            each.add_function_attribute("alwaysinline")
     _check(module)
     return str(module)
 
@@ -257,29 +263,50 @@ class _Primitives:
     def _data(self, kind: Any, value: Any) -> Any:
         return self.builder.bitcast(self._opened(kind, value).data, POINTER)
 
-    def _place(self, data: Any, word: Any, kind: Any) -> Any:
-        address = self.builder.gep(self.builder.bitcast(data, WORD.as_pointer()), [word], inbounds=True)
-        return self.builder.bitcast(address, self.context.get_value_type(kind).as_pointer())
+    def _words(self, data: Any, first: Any) -> Iterator[Any]:
+        start = self.builder.gep(self.builder.bitcast(data, WORD.as_pointer()), [first], inbounds=True)
+        return (self.builder.gep(start, [WORD(each)], inbounds=True) for each in itertools.count())
+
+    def _read(self, held: Any, words: Iterator[Any]) -> Any:
+        """Each number or address in a value has a whole word, which lets LLVM move it to a register."""
+        if isinstance(held, ir.Aggregate):
+            value = held(ir.Undefined)
+            for position, member in enumerate(held.elements):
+                value = self.builder.insert_value(value, self._read(member, words), position)
+            return value
+        if isinstance(held, ir.IntType):
+            return self.builder.trunc(self.builder.load(next(words)), held)
+        return self.builder.load(self.builder.bitcast(next(words), held.as_pointer()))
+
+    def _write(self, value: Any, words: Iterator[Any]) -> None:
+        if isinstance(value.type, ir.Aggregate):
+            for position in range(len(value.type.elements)):
+                self._write(self.builder.extract_value(value, position), words)
+        elif isinstance(value.type, ir.IntType):
+            self.builder.store(self.builder.zext(value, WORD), next(words))
+        else:
+            self.builder.store(value, self.builder.bitcast(next(words), value.type.as_pointer()))
+
+    def _borrowed(self, kind: Any, data: Any, word: Any) -> Any:
+        return self._read(self.context.get_value_type(kind), self._words(data, word))
 
     def _owned(self, value: Any) -> Any:
         self.context.nrt.incref(self.builder, self.result, value)
         return value
 
     def load(self, memory: Any, word: Any) -> Any:
-        place = self._place(self._data(self.parameters[0], memory), word, self.result)
-        return self._owned(self.builder.load(place))
+        return self._owned(self._borrowed(self.result, self._data(self.parameters[0], memory), word))
 
     def store(self, memory: Any, word: Any, value: Any) -> None:
-        kind = self.parameters[2]
-        place = self._place(self._data(self.parameters[0], memory), word, kind)
-        old = self.builder.load(place)
+        kind, data = self.parameters[2], self._data(self.parameters[0], memory)
+        old = self._borrowed(kind, data, word)
         self.context.nrt.incref(self.builder, kind, value)
-        self.builder.store(value, place)
+        self._write(value, self._words(data, word))
         self.context.nrt.decref(self.builder, kind, old)
 
     def holders(self, kind: Plain, memory: Any, word: Any) -> Any:
         """The most references that there are to anything in the value at that place."""
-        value, most = self.builder.load(self._place(self._data(self.parameters[0], memory), word, _type(kind))), WORD(0)
+        value, most = self._borrowed(_type(kind), self._data(self.parameters[0], memory), word), WORD(0)
         for _, header in self.context.nrt.get_meminfos(self.builder, _type(kind), value):
             count = self.builder.call(self._declared(runtime.COUNT, WORD, [POINTER]), [header])
             most = self.builder.select(self.builder.icmp_signed(">", count, most), count, most)
@@ -322,7 +349,7 @@ class _Primitives:
             inner = _Primitives(self.context, ir.IRBuilder(function.append_basic_block()), types.none())
             data, count = function.args
             with cgutils.for_range(inner.builder, count) as each:
-                inner._release(inner._place(data, inner.builder.mul(each.index, WORD(width)), types.int64), places)
+                inner._release(next(inner._words(data, inner.builder.mul(each.index, WORD(width)))), places)
             inner.builder.ret_void()
         return self.builder.bitcast(function, POINTER)
 
@@ -331,25 +358,29 @@ class _Primitives:
 
     def _release(self, data: Any, places: Any) -> None:
         for word, kind in places:
-            self.context.nrt.decref(self.builder, _type(kind), self.builder.load(self._place(data, WORD(word), _type(kind))))
+            self.context.nrt.decref(self.builder, _type(kind), self._borrowed(_type(kind), data, WORD(word)))
 
     # The kernel's own stack and slots
 
     def on_stack(self, words: int, is_counted: bool) -> Any:
-        return self._reference(self._header(is_counted), self._words_on_stack([0] * words))
+        return self._reference(self._header(is_counted), self._zeroed_on_stack(words))
 
-    def _words_on_stack(self, values: list[int]) -> Any:
-        words = cgutils.alloca_once(self.builder, ir.ArrayType(WORD, len(values)))
-        for position, value in enumerate(values):
-            self.builder.store(WORD(value), cgutils.gep_inbounds(self.builder, words, 0, position))
-        return words
+    def _zeroed_on_stack(self, words: int) -> Any:
+        with self.builder.goto_entry_block():
+            memory = self.builder.alloca(BYTE, words * plain.WORD)
+            memory.align = plain.WORD
+        cgutils.memset(self.builder, memory, WORD(words * plain.WORD), 0)
+        return memory
 
     def _header(self, is_counted: bool) -> Any:
-        return self._words_on_stack([1] + [0] * (runtime.HEADER_WORDS - 1)) if is_counted else POINTER(None)
+        if not is_counted:
+            return POINTER(None)
+        header = self._zeroed_on_stack(runtime.HEADER_WORDS)
+        self._write(WORD(1), self._words(header, WORD(0)))
+        return header
 
     def slot(self, slots: Any, number: Any) -> Any:
-        word = self.builder.load(self._place(self._data(self.parameters[0], slots), number, types.int64))
-        return self._pinned(number, word)
+        return self._pinned(number, self._borrowed(types.int64, self._data(self.parameters[0], slots), number))
 
     def _pinned(self, number: Any, otherwise: Any) -> Any:
         """The backend replaces the table of pins, so one program serves every size."""

@@ -4,6 +4,7 @@ In it each variable has one type, and there are only numbers, tuples, arrays and
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 
@@ -67,6 +68,15 @@ class Function:
     variables: dict[str, Plain] = field(compare=False, repr=False)
     uses: dict[str, "Function | Primitive"] = field(compare=False, repr=False)
     checks_indices: bool = field(compare=False)
+    is_operation: bool = field(compare=False)
+
+    @cached_property
+    def is_heavy(self) -> bool:
+        """Whether it is an operation that allocates. Copying such code into every caller gains too little."""
+        callees = self.uses.values()
+        return self.is_operation and any(
+            each.is_heavy if isinstance(each, Function) else each.name.startswith("allocate") for each in callees
+        )
 
     def with_callees(self) -> list["Function"]:
         """Each comes after those that it calls."""

@@ -6,11 +6,13 @@ import numpy as np
 from scipy import special, stats
 
 from banditbench.compiler.operations.delegated import delegate
+from banditbench.compiler.operations.delegating import in_the_interpreter
 from banditbench.compiler.operations.elements import as_arrays, combined, has_arrays
 from banditbench.compiler.operations.steps import Function, Numbers, Real
 from banditbench.compiler.translation.table import implements
 
 _ROOT_OF_TWO_PI = math.sqrt(2 * math.pi)
+_FAR_TAIL = 1e-12
 
 for _law in ("norm", "beta", "gamma", "t", "chi2"):
     delegate(f"scipy.stats:{_law}.", "pdf logpdf cdf sf ppf")
@@ -56,8 +58,8 @@ def _normal_ppf(q: Numbers, loc: Numbers = 0, scale: Numbers = 1) -> Numbers:
 @implements(stats.beta.ppf)
 def _beta_ppf(q: Numbers, a: Numbers, b: Numbers) -> Numbers:
     def quantile(q: Real, a: Real, b: Real) -> Real:
-        if not (0 < a < np.inf and 0 < b < np.inf):
-            raise ValueError("beta.ppf was given parameters that are not positive and finite")
+        if not (0 < a < np.inf and 0 < b < np.inf and _FAR_TAIL < q < 1):
+            return in_the_interpreter("scipy.stats:beta.ppf", q, a, b)
         return special.betaincinv(float(a), float(b), float(q))
 
     return _of_each(quantile, q, a, b)

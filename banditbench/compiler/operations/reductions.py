@@ -134,12 +134,21 @@ def _first_best(beats: Function, lane: NDArray) -> Real:
 
 @reduction(np.min, np.amin, np.ndarray.min)
 def _min(lane: NDArray) -> Real:
-    return lane[_first_best(np.less, lane)]
+    return _extreme(np.minimum, lane)
 
 
 @reduction(np.max, np.amax, np.ndarray.max)
 def _max(lane: NDArray) -> Real:
-    return lane[_first_best(np.greater, lane)]
+    return _extreme(np.maximum, lane)
+
+
+def _extreme(better_of: Function, lane: NDArray) -> Real:
+    if len(lane) == 0:
+        raise ValueError(_EMPTY)
+    record = lane[0]
+    for position in range(1, len(lane)):
+        record = better_of(lane[position], record)
+    return record
 
 
 @reduction(np.any, np.ndarray.any)

@@ -88,14 +88,14 @@ class Code:
         self._names: dict[Hashable, str] = {}
         self._uses: dict[str, Function | Primitive] = {}
 
-    def finished(self, name: str, parameters: Sequence[Value], result: Type) -> Function:
+    def finished(self, name: str, parameters: Sequence[Value], result: Type, is_operation: bool = False) -> Function:
         body = "\n".join(_flattened(self._all_lines))
         head = f"({', '.join(map(str, parameters))}):\n{body}\n"
         signature = tuple(each.type.plain for each in parameters), result.plain
         uses = {alias: getattr(each, "source", None) and each.name or each for alias, each in self._uses.items()}
         digest = hashlib.sha256(repr((head, signature, self._types, uses, self.is_trusted)).encode()).hexdigest()
         name = f"{name.strip('_')}_{digest[:12]}"
-        return Function(name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted)
+        return Function(name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, is_operation)
 
     # Lines
 

@@ -113,7 +113,9 @@ def of_class(code: Code, owner: Value, cls: type, member: Any, apply: Apply) -> 
     return apply(as_it_is, member)
 
 
-def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Apply) -> None:
+def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Apply, is_in_place: bool = False) -> None:
+    """`is_in_place` says that the value is the one just read from there, as after `+=` on an array."""
+
     def of_one_class(one: Value) -> Value:
         record = record_of(one)
         member = inspect.getattr_static(record.cls, name, None)
@@ -125,7 +127,7 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Appl
             raise Obstacle(f"the field '{name}' is no plain field of {record.cls.__name__}; make it one")
         elif record.frozen:
             raise Obstacle(f"this {record.cls.__name__} is also a global or in a closure; give the field a copy of it")
-        else:
+        elif not is_in_place:
             code.program.changed |= name not in record.assigned
             record.assigned.add(name)
             write_field(code, one, name, value)

@@ -41,7 +41,7 @@ def translate_function(program: Program, definition: Definition, types: tuple[Ty
         if code.flagged == flagged:
             break
         flagged = code.flagged
-    function = code.finished(definition.name, parameters, result)
+    function = code.finished(definition.name, parameters, result, definition.is_operation)
     return Translated(function, result, tuple(dict.fromkeys(code.obstacles)))
 
 
@@ -151,7 +151,7 @@ class _Statements(Expressions):
             case ast.Attribute(source, name):
                 owner = self.value(source)
                 old = objects.attribute(self.code, owner, name, apply)
-                objects.set_attribute(self.code, owner, name, updated(old), apply)
+                objects.set_attribute(self.code, owner, name, updated(old), apply, isinstance(old.type, Array))
             case ast.Subscript(source, place):
                 owner, index = self.value(source), self.value(place)
                 old = Value(UNKNOWN) if owner.type == UNKNOWN else apply(operator.getitem, owner, index)

@@ -68,5 +68,4 @@ class ShiryaevRoberts(Detector):
 
     def forget(self, arm: int) -> None:
         self.counts[arm] = self.sums[arm] = 0.0
-        for i in range(len(self.candidates)):
-            self.ratios[arm, i] = 0.0
+        self.ratios[arm] = 0.0

@@ -102,10 +102,7 @@ class Autoregressive(Environment):
         for lag in range(len(self.context) - 1, 0, -1):
             for arm in range(len(means)):
                 means[arm] += self.by_term[lag, arm] * self.best_context[lag]
-        best = means[0]
-        for arm in range(1, len(means)):
-            best = means[arm] if means[arm] > best else best
-        self.best_reward = best + self.shock
+        self.best_reward = max(means) + self.shock
 
     def reward(self, arm: int, rng: Generator) -> float:
         mean: float = self.by_term[0, arm]
@@ -122,10 +119,7 @@ class Autoregressive(Environment):
         self.optimal_reward += self.best_reward
 
     def best_arm(self) -> int:
-        best = 0
-        for arm in range(1, len(self.best_means)):
-            best = arm if self.best_means[arm] > self.best_means[best] else best
-        return best
+        return int(self.best_means.argmax())
 
     def metrics(self) -> tuple[float, ...]:
         return (self.optimal_reward,)

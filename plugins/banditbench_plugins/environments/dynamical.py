@@ -111,8 +111,7 @@ class Dynamical(MovingMeans):
 
     def set_echo(self, rounds: int) -> None:
         """Put it together from the binary digits of `rounds`."""
-        for i in range(len(self.echo)):
-            self.echo[i] = 0.0
+        self.echo[:] = 0.0
         for digit in range(len(self.powers)):
             if rounds >> digit & 1:
                 self.apply(self.powers[digit], self.echo, self.echoes[digit])

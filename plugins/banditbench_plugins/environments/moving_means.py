@@ -14,10 +14,7 @@ class MovingMeans(Environment):
         self.means = np.zeros(arms)
 
     def best_arm(self) -> int:
-        best = 0
-        for arm in range(1, len(self.means)):
-            best = arm if self.means[arm] > self.means[best] else best
-        return best
+        return int(self.means.argmax())
 
     def regret(self, arm: int, reward: float) -> float:
-        return float(self.means[self.best_arm()] - self.means[arm])
+        return float(self.means.max() - self.means[arm])

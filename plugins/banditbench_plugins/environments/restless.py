@@ -62,7 +62,7 @@ class Restless(MovingMeans):
         return float(self.rewards[arm])
 
     def update(self, arm: int, reward: float) -> None:
-        best = self.means[self.best_arm()]
+        best = self.means.max()
         self.best_total += best
         self.lost += best - self.means[arm]
 

@@ -33,10 +33,9 @@ class UcbTuned(IndexPolicy):
 
     def discount(self, factor: float) -> None:
         self.total *= factor
-        for arm in range(len(self.pulls)):
-            self.pulls[arm] *= factor
-            self.sums[arm] *= factor
-            self.squares[arm] *= factor
+        self.pulls *= factor
+        self.sums *= factor
+        self.squares *= factor
 
 
 class AdaptEve(Policy):
@@ -85,9 +84,7 @@ class AdaptEve(Policy):
         return self.new.select(t, rng) if self.acting else self.old.select(t, rng)
 
     def update(self, arm: int, reward: float) -> None:
-        is_best = True
-        for other in range(len(self.old.means)):
-            is_best = is_best and self.old.means[arm] >= self.old.means[other]
+        is_best = all(self.old.means[arm] >= other for other in self.old.means)
         if self.acting:
             self.new.update(arm, reward)
         else:

@@ -86,9 +86,7 @@ class AdaptiveQuery(Policy):
         return self.played
 
     def query(self, t: int, rng: Generator) -> int | None:
-        best = 0
-        for arm in range(1, len(self.worth)):
-            best = arm if self.worth[arm] > self.worth[best] else best
+        best = int(np.argmax(self.worth))
         if self.worth[best] <= 0 or self.worth[best] <= self.price(t):
             return None
         self.worth[best] = -1.0

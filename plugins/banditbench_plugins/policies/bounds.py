@@ -53,16 +53,15 @@ class Bounds:
         self.leader = 0
 
     def share_level(self, level: float) -> None:
-        for arm in range(len(self.levels)):
-            self.levels[arm] = level
+        self.levels[:] = level
 
     def best(self, means: Floats, counts: Floats, rng: Generator) -> int:
         if self.uses_kl:
             self.set_kl_indices(means, counts)
         else:
             for arm in range(len(self.indices)):
-                bonus = self.width * np.sqrt(np.divide(self.levels[arm], max(counts[arm], 1e-300)))
-                self.indices[arm] = means[arm] + bonus if counts[arm] > 0 else math.inf
+                index = means[arm] + self.width * np.sqrt(self.levels[arm] / max(counts[arm], 1e-300))
+                self.indices[arm] = index if counts[arm] > 0 else math.inf
         self.leader = argmax(self.indices, rng, self.random_ties)
         return self.leader
 

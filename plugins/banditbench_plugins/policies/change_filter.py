@@ -52,7 +52,7 @@ class ChangeFilter:
                 )
         odds = 1.0
         for arm in range(lanes):
-            odds = min(1e100, odds * np.divide(self.scales[1, arm], self.scales[0, arm]))
+            odds = min(1e100, odds * (self.scales[1, arm] / self.scales[0, arm]))
         recent = min(1 - 1e-12, moved * odds / (calm + moved * odds))
 
         self.seen_changes += recent * _FADING
@@ -66,7 +66,7 @@ class ChangeFilter:
         lanes, totals, centres = len(self.means), self.totals, self.centres
         for arm in range(lanes):
             for side in range(2):
-                self.scales[side, arm] = np.divide(1.0, self.scales[side, arm])
+                self.scales[side, arm] = 1 / self.scales[side, arm]
                 totals[side, arm] = centres[side, arm] = 0.0
             self.gains[arm] = 0.0
         for point in range(len(self.calm)):

@@ -194,5 +194,4 @@ class Rexp3(Exp3):
         self.age += 1
         if self.age == self.epoch:
             self.age, self.total = 0, float(len(self.weights))
-            for each in range(len(self.weights)):
-                self.log_weights[each], self.weights[each] = 0.0, 1.0
+            self.log_weights[:], self.weights[:] = 0.0, 1.0

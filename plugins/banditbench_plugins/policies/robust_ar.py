@@ -90,10 +90,10 @@ class RobustAr(Policy):
         pooled, between, doubt = _pooled(sums, variances, len(self.indices), unit)
         ceiling = (pooled if pooled - 3 * doubt > 1 else 1.0) if self.cap else 1e100
         for arm in range(len(self.indices)):
-            pull = np.divide(variances[arm], variances[arm] + between) * (pooled - sums[arm]) if self.pool else 0.0
+            pull = variances[arm] / (variances[arm] + between) * (pooled - sums[arm]) if self.pool else 0.0
             mean, spread = fit.means[arm] + weights[arm] * pull, self.noise * np.sqrt(fit.variances[arm])
             sum_spread = self.noise * np.sqrt(variances[arm])
-            part, room = weights[arm] * sum_spread, np.divide(ceiling - sums[arm] - pull, sum_spread)
+            part, room = weights[arm] * sum_spread, (ceiling - sums[arm] - pull) / sum_spread
             used = max(0.0, min(room, optimism))
             rest = np.sqrt(max(0.0, spread * spread - part * part) * (optimism * optimism - used * used))
             is_capped = (part > 0) & (optimism * part > room * spread)
@@ -124,8 +124,7 @@ class RobustAr(Policy):
         restore(self.fit, self.blank)
         k, row, half = self.order, self.prior_row, self.intercept_bound / 2
         for term in range(k + 2 if k > 1 else k + 1):
-            for i in range(k + 1):
-                row[i] = 0.0
+            row[:] = 0.0
             if term == 0:
                 row[0], mean, spread = 1.0, half, math.sqrt(half * half + self.noise * self.noise)
             elif term == 1:
@@ -137,8 +136,7 @@ class RobustAr(Policy):
                     elif i == term - 2:
                         row[i] = 1.0
                 row[k], mean, spread = (1.0 if term == 2 else 0.0) - 1 / k, 0.0, _SHARE_SPREAD / k
-            for i in range(k + 1):
-                row[i] *= self.noise / spread
+            row *= self.noise / spread
             for arm in range(len(self.indices)):
                 self.fit.update(arm, row, mean * self.noise / spread)
 
@@ -150,15 +148,15 @@ def _pooled(estimates: Floats, variances: Floats, count: int, unit: float) -> tu
     """
     total = squares = moment = disagreement = 0.0
     for i in range(count):
-        weight = np.divide(1.0, variances[i])
+        weight = 1 / variances[i]
         total, squares, moment = total + weight, squares + weight * weight, moment + weight * estimates[i]
     mean = moment / total
     for i in range(count):
-        disagreement += (estimates[i] - mean) * (estimates[i] - mean) * np.divide(1.0, variances[i])
+        disagreement += (estimates[i] - mean) * (estimates[i] - mean) * (1 / variances[i])
     between = max(0.0, disagreement / unit - (count - 1)) / max(total - squares / total, 1e-300) if count > 1 else 0.0
     if between > 0:
         total = moment = 0.0
         for i in range(count):
-            weight = np.divide(1.0, variances[i] + between)
+            weight = 1 / (variances[i] + between)
             total, moment = total + weight, moment + weight * estimates[i]
     return moment / total, between, math.sqrt(unit / total)

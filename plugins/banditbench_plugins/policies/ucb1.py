@@ -31,4 +31,4 @@ class Ucb1(IndexPolicy):
         self.scale = spread if scale is None else scale
 
     def index(self, arm: int, t: int) -> float:
-        return float(self.means[arm] + self.scale * np.sqrt(np.divide(2 * math.log(t - 1), self.pulls[arm])))
+        return float(self.means[arm] + self.scale * np.sqrt(2 * math.log(t - 1) / self.pulls[arm]))

@@ -46,7 +46,9 @@ def _machine() -> Any:
 def generate(program: str, pins: tuple[int, ...], reasons: tuple[str, ...]) -> MachineCode:
     """`program` is unoptimised LLVM IR that still reads its sizes from the slots."""
     table = ", ".join(f"i64 {pin}" for pin in pins)
-    text, count = re.subn(rf"@{runtime.PINS} = weak global i64 0", f"@{runtime.PINS} = constant [{len(pins)} x i64] [{table}]", program)
+    text, count = re.subn(
+        rf"@{runtime.PINS} = weak global i64 0", f"@{runtime.PINS} = constant [{len(pins)} x i64] [{table}]", program
+    )
     assert count == (1 if pins else 0), "the table of pins was not found"
     module = llvm.parse_assembly(text)
     for symbol in (*module.functions, *module.global_variables):

@@ -301,7 +301,11 @@ class Layout:
 
 def _known(value: Any) -> Shape:
     digest = Digest(value)
-    return Unsupported(f"is a function that holds {digest.obstacles[0]}") if digest.obstacles else Known(digest.text, value)
+    return (
+        Unsupported(f"is a function that holds {digest.obstacles[0]}")
+        if digest.obstacles
+        else Known(digest.text, value)
+    )
 
 
 def _why_unsupported(value: object) -> str:

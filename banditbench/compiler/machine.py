@@ -195,7 +195,12 @@ class _Primitives:
     """One method for each primitive. It gets the primitive's settings, and then its arguments."""
 
     def __init__(self, context: Any, builder: Any, signature: Any) -> None:
-        self.context, self.builder, self.parameters, self.result = context, builder, signature.args, signature.return_type
+        self.context, self.builder, self.parameters, self.result = (
+            context,
+            builder,
+            signature.args,
+            signature.return_type,
+        )
 
     def require(self, status: int, condition: Any) -> None:
         with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):

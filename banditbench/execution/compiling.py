@@ -16,6 +16,8 @@ from banditbench.simulation.building import build_policy, environment_to_read
 from banditbench.simulation.progress import ProgressFlags, announce_build, new_flags
 from banditbench.simulation.recorder import Recorder
 
+Obstacles = tuple[str, ...]
+
 
 def kernel_spec(flags: ProgressFlags, parcel: Parcel[Pair], engine: Engine) -> KernelSpec:
     """A task: what there is to compile."""
@@ -36,7 +38,7 @@ def kernel_spec(flags: ProgressFlags, parcel: Parcel[Pair], engine: Engine) -> K
 
 def compile_kernels(
     _: ProgressFlags, parcel: Parcel[Pair], engine: Engine, specs: list[KernelSpec], texts: dict[str, str]
-) -> list[MachineCode]:
+) -> list[MachineCode] | Obstacles:
     """A task: the code for some specs of one program. `texts` are the sources that only the caller could read."""
     if parcel.obstacle:
         raise Uncompilable(f"it holds {parcel.obstacle}, which cannot be sent to the compiler's process")
@@ -48,6 +50,8 @@ def compile_kernels(
             if spec.program != specs[0].program:
                 raise Uncompilable("its __init__ does not leave its class and its module the same every time")
             return kernels.build(spec.lay_out(*objects), specs, texts)
+    except Uncompilable as error:
+        return error.args
     finally:
         gc.enable()
 

@@ -10,10 +10,18 @@ from banditbench.compiler import kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
 from banditbench.compiler.reach import sources_of
-from banditbench.execution.compiling import compile_kernels, kernel_spec
+from banditbench.execution.compiling import Obstacles, compile_kernels, kernel_spec
 from banditbench.execution.local import LocalExecutor, Work, result_of
 from banditbench.execution.playing import INTERPRETER, Mode
-from banditbench.execution.trial import ROTATION, first_rounds, objection_to, trial_rounds
+from banditbench.execution.trial import (
+    DIFFERENT,
+    FEW_ARMS,
+    ROTATION,
+    first_rounds,
+    has_many_arms,
+    objection_to,
+    trial_rounds,
+)
 from banditbench.model.pairs import Pair
 from banditbench.model.planned import PlannedScenario
 from banditbench.model.status import Engine
@@ -33,8 +41,8 @@ class _Candidate:
     rounds: int
     mode: Mode = INTERPRETER
 
-    def turn_down(self, reason: str) -> None:
-        self.mode = INTERPRETER.because(self.mode.note or reason)  # the first reason says most
+    def turn_down(self, *obstacles: str) -> None:
+        self.mode = INTERPRETER.because(*(self.mode.obstacles or obstacles))  # the first attempt's say most
 
     def in_machine_code(self, engine: Engine) -> Pair:
         """The pair; or, where only its environment is compiled, that with a policy which is beyond suspicion."""
@@ -65,11 +73,11 @@ class ModeChooser:
         codes = self._codes(engine, specs)
         for candidate, spec in specs.items():
             code = codes[spec]
-            if isinstance(code, Failure):
-                candidate.turn_down(code.cause)
+            if not isinstance(code, MachineCode):
+                candidate.turn_down(*code)
                 continue
             foreign = engine is Engine.BRIDGED and not candidate.pair.scenario.is_built_in
-            candidate.mode = Mode(engine, spec, code, candidate.mode.note, bridges_a_plugin=foreign)
+            candidate.mode = Mode(engine, spec, code, candidate.mode.obstacles, bridges_a_plugin=foreign)
         self._put_on_trial(engine, [each for each in candidates if each.mode.engine is engine])
 
     def _specs(self, engine: Engine, candidates: list[_Candidate]) -> dict[_Candidate, KernelSpec]:
@@ -82,9 +90,9 @@ class ModeChooser:
                 specs[candidate] = spec
         return specs
 
-    def _codes(self, engine: Engine, specs: dict[_Candidate, KernelSpec]) -> dict[KernelSpec, MachineCode | Failure]:
+    def _codes(self, engine: Engine, specs: dict[_Candidate, KernelSpec]) -> dict[KernelSpec, MachineCode | Obstacles]:
         """The code for each spec, or why there is none. Programs compile side by side."""
-        codes: dict[KernelSpec, MachineCode | Failure] = {}
+        codes: dict[KernelSpec, MachineCode | Obstacles] = {}
         missing: dict[str, dict[KernelSpec, _Candidate]] = defaultdict(dict)
         for spec, candidate in {spec: candidate for candidate, spec in specs.items()}.items():
             if code := kernels.find(spec):
@@ -97,8 +105,8 @@ class ModeChooser:
             texts = sources_of([pair.scenario.cls, *pair.policy.classes])
             started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch), texts))
         for batch, built in zip(missing.values(), self._finished(started), strict=True):
-            if isinstance(built, Failure):
-                codes |= dict.fromkeys(batch, built)
+            if not isinstance(built, list):
+                codes |= dict.fromkeys(batch, (built.cause,) if isinstance(built, Failure) else built)
                 continue
             for spec, code in zip(batch, built, strict=True):
                 kernels.keep(spec, code)
@@ -112,14 +120,28 @@ class ModeChooser:
             assert candidate.mode.spec
             groups[candidate.mode.spec.program, candidate.in_machine_code(engine).policy.label].append(candidate)
         started = []
-        for first, *_ in groups.values():
-            pair = first_rounds(first.in_machine_code(engine), trial_rounds(first.scenario))
+        for group in groups.values():
+            group.sort(key=lambda each: has_many_arms(each.pair, each.scenario))  # which spares a second trial
+            first = group[0]
+            pair = first_rounds(first.in_machine_code(engine), trial_rounds(first.pair, first.scenario))
             started.append(self._executor.start(Work.MACHINE_CODE, objection_to, pair, first.mode, 1))
         for group, objection in zip(groups.values(), self._finished(started), strict=True):
             if objection:
                 reason = f"its trial failed in {objection}" if isinstance(objection, Failure) else objection
                 for candidate in group:
                     candidate.turn_down(reason)
+        if engine is Engine.COMPILED:
+            self._try_with_few_arms([group for group in groups.values() if group[0].mode.engine is engine])
+
+    def _try_with_few_arms(self, groups: list[list[_Candidate]]) -> None:
+        """Only a difference counts here. A policy may well refuse a problem that it was not meant for."""
+        groups = [group for group in groups if has_many_arms(group[0].pair, group[0].scenario)]
+        stand_ins = [_Candidate(replace(each.pair, arms_shown=FEW_ARMS), each.scenario, 0) for each, *_ in groups]
+        if stand_ins:
+            self._try(Engine.COMPILED, stand_ins)
+        for group, stand_in in zip(groups, stand_ins, strict=True):
+            for candidate in group if stand_in.mode.note.startswith(DIFFERENT) else ():
+                candidate.turn_down(f"{stand_in.mode.note}, when it is shown {FEW_ARMS} arms")
 
     def _finished(self, futures: list["Future[Any]"]) -> list[Any]:
         return [result_of(each, self._waiting) for each in futures]

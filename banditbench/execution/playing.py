@@ -32,18 +32,26 @@ class Mode:
     """How a pair is played.
 
     Attributes:
-        note: Why a class that asked to be compiled is not, or "".
+        obstacles: Why a class that asked to be compiled is not.
         bridges_a_plugin: Whether the machine code around an interpreted policy is of an environment from outside.
     """
 
     engine: Engine
     spec: KernelSpec | None = None
     code: MachineCode | None = None
-    note: str = ""
+    obstacles: tuple[str, ...] = ()
     bridges_a_plugin: bool = False
 
-    def because(self, note: str) -> "Mode":
-        return replace(self, note=note)
+    def because(self, *obstacles: str) -> "Mode":
+        return replace(self, obstacles=obstacles)
+
+    @property
+    def note(self) -> str:
+        """The first obstacle, for a result's table, if there is one."""
+        if len(self.obstacles) < 2:
+            return "".join(self.obstacles)
+        reason, *source = self.obstacles[0].splitlines()
+        return "\n".join([f"{reason} (`banditbench plugin check` lists {len(self.obstacles) - 1} more)", *source])
 
 
 INTERPRETER = Mode(Engine.INTERPRETED)

@@ -15,8 +15,10 @@ from banditbench.model.planned import PlannedScenario
 from banditbench.simulation.outcomes import Failure, Unexplained
 from banditbench.simulation.progress import ProgressFlags
 
-_MOST_ROUNDS = 200
+_ROUNDS, _LEAST_ROUNDS = 200, 20  # after the start, in which most policies only play each arm once or twice
 _MOST_WORK = 200_000
+_MANY_ARMS, FEW_ARMS = 100, 8
+DIFFERENT = "its compiled and interpreted runs differ"
 
 
 class Rotation(Policy):
@@ -35,10 +37,18 @@ class Rotation(Policy):
 ROTATION = Variant(Rotation.name, Rotation, {})
 
 
-def trial_rounds(planned: PlannedScenario) -> int:
+def has_many_arms(pair: Pair, planned: PlannedScenario) -> bool:
+    """Then the interpreter would take too long to get past the start. A second trial shows the policy only a few."""
+    return pair.arms_shown is None and planned.arms > _MANY_ARMS
+
+
+def trial_rounds(pair: Pair, planned: PlannedScenario) -> int:
     """Fewer where rounds are costly."""
     work = planned.arms * max(10, (1 + (planned.declared["order"] or 0)) ** 2)
-    return int(min(planned.scenario.horizon, _MOST_ROUNDS, _MOST_WORK // work))
+    affordable = min(_ROUNDS, _MOST_WORK // work)
+    if has_many_arms(pair, planned):
+        return int(min(planned.scenario.horizon, affordable))
+    return int(min(planned.scenario.horizon, 2 * (pair.arms_shown or planned.arms) + max(_LEAST_ROUNDS, affordable)))
 
 
 def first_rounds(pair: Pair, rounds: int) -> Pair:
@@ -57,5 +67,5 @@ def objection_to(flags: ProgressFlags, parcel: Parcel[Pair], mode: Mode, runs: i
         alike = np.isclose(fast.arrays[name], expected, rtol=1e-9, atol=0, equal_nan=True)
         if not alike.all():
             where = f"from round {alike.all(axis=0).argmin()}" if name == "regret" else f"in `{name}`"
-            return f"its compiled and interpreted runs differ {where}"
+            return f"{DIFFERENT} {where}"
     return ""

@@ -84,6 +84,7 @@ class Pair:
     policy: Variant
     traced: bool = False
     starts_without_nan: bool = True  # a policy that marks "no data" with NaN may keep it
+    arms_shown: int | None = None  # a trial may show the policy only the first few
 
     def __str__(self) -> str:
         return f"{self.policy.label} in {self.scenario.name}"

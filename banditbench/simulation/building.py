@@ -42,6 +42,9 @@ def environment_to_read(scenario: Scenario, run: int = 0) -> Environment:
 def build_policy(pair: Pair, problem: Problem, run: int = 0, hints: Hints | None = None) -> Policy:
     """Pass `hints` to learn which of them it reads."""
     problem = replace(problem, hints=Hints(problem.hints) if hints is None else hints)
+    if pair.arms_shown:
+        features = None if problem.features is None else problem.features[: pair.arms_shown]
+        problem = replace(problem, arms=pair.arms_shown, features=features)
     rng = generator_at(key_of(policy_key(pair), "building"), run) if pair.policy.is_drawn else None
     truth = {"environment": build_environment(pair.scenario, run)} if takes(pair.policy.cls, "environment") else {}
     policy: Policy = _build(pair.policy, rng, problem, **truth)

@@ -217,7 +217,9 @@ class Snippets:
                     given = [rng if name == "rng" else objects.read_field(code, inputs, name) for name in names]
                     # A list of each snippet's own, since what one appends would change the type of all.
                     code.program.place = number
-                    given = [apply(code, copy.copy, each) if isinstance(each.type, types.List) else each for each in given]
+                    given = [
+                        apply(code, copy.copy, each) if isinstance(each.type, types.List) else each for each in given
+                    ]
                     result = apply(code, function, *given)
                     if result.type != types.UNKNOWN:
                         _export(code, result)
@@ -254,7 +256,11 @@ class Snippets:
             expected = list(_flattened((result, rng.integers(1000, None, 3)) if rng else result))
             tally.answered += 1
             tally.matched += not stopped
-            fault = "" if stopped or _alike(expected, tolerance) else f"Python gives {expected}, and machine code {received}"
+            fault = (
+                ""
+                if stopped or _alike(expected, tolerance)
+                else f"Python gives {expected}, and machine code {received}"
+            )
         if fault and not tally.fault:
             tally.fault = f"{fault}, for { {name: getattr(inputs, name, seed) for name in names} }"
 
@@ -269,4 +275,6 @@ def _alike(expected, tolerance):
             return np.allclose(wanted, got, rtol=tolerance, atol=tolerance, equal_nan=True)
         return np.array_equal(wanted, got, equal_nan=True)
 
-    return len(expected) == len(received) and all(same(*ours, *theirs) for ours, theirs in zip(expected, received, strict=True))
+    return len(expected) == len(received) and all(
+        same(*ours, *theirs) for ours, theirs in zip(expected, received, strict=True)
+    )

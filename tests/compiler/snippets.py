@@ -32,7 +32,7 @@ EXACT = {
     "arithmetic": [
         *between("+ - * / // % **", "x y", "u v", "big huge", "long big", "big x", "p q", "u i"),
         *between("+ *", "yes no", "yes p", "yes x"),
-        *(f"{MIXED} {sign} (huge if q else y)" for sign in "+ - * / // % **".split()),
+        *(f"{MIXED} {sign} (huge if q else y)" for sign in ["+", "-", "*", "/", "//", "%", "**"]),
         *each("n, w = big, x; n $= j; w $= y; n, w", "+ - * / // % **"),
         *lines(f"""
             -x, +u, -{MIXED} # -big # -p # abs(x), abs(p), abs(yes) # abs(big) # abs(long) # pow(x, 2) # 2 ** -i # 2 ** -k
@@ -70,7 +70,9 @@ EXACT = {
         *each("np.$(x)", "sinh cosh tanh arcsinh arccosh arctanh fabs rint"),
         *each("np.$(x), np.$(big)", "sqrt square sign floor ceil trunc abs negative positive isnan isinf isfinite"),
         *each("np.$(x, y)", "logaddexp arctan2 hypot fmax fmin add subtract multiply divide floor_divide remainder"),
-        *each("np.$(x, y), np.$(p, yes)", "equal not_equal less less_equal greater greater_equal logical_and logical_or"),
+        *each(
+            "np.$(x, y), np.$(p, yes)", "equal not_equal less less_equal greater greater_equal logical_and logical_or"
+        ),
         *each("np.$(big, i)", "left_shift right_shift bitwise_and bitwise_or bitwise_xor power"),
         *each("np.$(a, x), np.$(big, k), np.$(p, q)", "minimum maximum"),
         *lines("np.logical_not(x), np.invert(big) # np.log(big) # np.log(counts) # np.exp(xs) # np.exp(M.T)"),
@@ -83,7 +85,7 @@ EXACT = {
             a += b; a # a *= x; a # counts += a; counts # counts += mask; counts # mask |= other; mask # counts /= 2; counts
             M += M.T; M # a += a[::-1]; a # a[1:] += a[:-1]; a # a[:-1] -= a[1:]; a # M /= M[0]; M # M *= a[:, None]; M
             b = a; a **= 2; b # a += M[0]; a # np.divide(a, b, out=np.zeros(len(a)), where=b > 0.3) # np.exp(a, out=a); a
-            np.clip(a, x, y), np.clip(x, 0, 1), at.clip(1, None) # np.clip(a, 0, 0.5, out=a); a # np.isclose(a, b), np.isclose(x, 1)
+            np.clip(a, x, y), np.clip(x, 0, 1), at.clip(min=1) # np.clip(a, 0, 0.5, out=a); a # np.isclose(a, b), np.isclose(x, 1)
             np.allclose(a, x), np.array_equal(a, b) # np.nan_to_num(a), np.nan_to_num(x, nan=1.0, posinf=2.0)
         """),
     ],
@@ -101,6 +103,7 @@ EXACT = {
     "shapes": lines("""
         M.T, M.transpose(), np.transpose(a) # a.reshape(-1, 1), np.reshape(M, (-1,)) # a.reshape(i, j) # a[::2].reshape(1, -1)
         M.ravel()[0] = 7; M # M.T.ravel()[0] = 7; M # (M.T * 2).ravel(), np.ravel(M.T), M.flatten(), np.flip(a)
+        np.expand_dims(a, 1), np.size(M) # np.add.at(a, at, b); a
         w = M.T * 2; w.ravel()[0] = 7; w # w = M[:, at]; w.ravel()[0] = 7; w # np.concatenate([a, at]) # np.concatenate(([0], a))
         np.concatenate((M, N), axis=1) # np.concatenate([a * w for w in xs]) # np.append(a, x), np.append(at, xs)
         np.append(M, [a], axis=0) # np.hstack([x, a]), np.hstack((M, N)) # np.vstack([M, a]) # np.column_stack([a, b])
@@ -161,6 +164,8 @@ EXACT = {
         list(enumerate(xs, i)) # list(zip(xs, at, window)) # list(zip(xs, ys, strict=True)) # list(reversed(xs)), list(reversed(range(i)))
         list(map(abs, ns)), list(filter(None, ns)), list(filter(lambda e: e > x, xs)) # list(range(big, huge, 2**62)) # len(range(i, j, k))
         list(itertools.islice(window, i, None)), list(zip(itertools.count(j), xs)) # list(itertools.accumulate(xs))
+        list(itertools.pairwise(xs)), list(itertools.product(range(2), ns)), list(itertools.combinations(at[:5], 2))
+        ns.extend(len(ns) for _ in range(3)); ns
         values, arms = zip(*pairs); sum(values), arms[0] # first, second = xs; first # first, second = a[:2]; second # [e.sum() for e in M]
     """),
     "draws": [
@@ -177,12 +182,14 @@ EXACT = {
         rng.choice(big) # rng.choice(xs), rng.choice(at) # rng.choice(a, size=i) # rng.choice(len(a), p=a / a.sum()) # rng.choice(len(a), p=a)
         rng.choice(ns, 3, p=[1 / len(ns)] * len(ns)) # rng.choice(len(a), size=i, replace=False) # rng.shuffle(xs); rng.shuffle(a); xs, a
         rng.permutation(i), rng.permutation(a) # rng.dirichlet(a) # rng.dirichlet(a / 100) # rng.dirichlet(a, size=2)
-        rng.multinomial(i, a / a.sum()) # rng.multivariate_normal(a, np.cov(tame(M))) # rng.negative_binomial(big, x) # rng.triangular(0, x, 2)
+        rng.multinomial(i, a / a.sum()) # rng.multivariate_normal(a, tame(M) @ tame(M).T) # rng.negative_binomial(big, x) # rng.triangular(0, x, 2)
     """),
     "scipy": [
         *(f"special.{name}({', '.join('xyz'[: getattr(special, name).nin])})" for name in UFUNCS),
         *each("stats.norm.$(x), stats.norm.$(a, y, scale=z)", "cdf sf pdf ppf"),
-        *lines("special.softmax(a), special.softmax(M, axis=1) # special.gammaln(a), special.xlogy(at, a) # special.comb(i, j)"),
+        *lines(
+            "special.softmax(a), special.softmax(M, axis=1) # special.gammaln(a), special.xlogy(at, a) # special.comb(i, j)"
+        ),
     ],
     "handed to python": [
         *each("math.$(x)", "lgamma gamma"),
@@ -197,17 +204,24 @@ EXACT = {
             math.factorial(i), math.isqrt(big) # math.fsum(xs) # np.quantile(a, x) # np.digitize(x, np.sort(a)) # np.lexsort((a, at))
             np.unravel_index(i, M.shape) # np.insert(a, i, x) # np.delete(a, at) # np.repeat(a, at) # np.tile(a, (2, 1)) # np.interp(x, a, b)
             np.polyfit(np.arange(len(a)), tame(a), deg=1) # np.geomspace(x, y, i), np.logspace(x, y, j) # M[None] @ N
-            np.median([i if e > 0.5 else e for e in xs]) # np.linalg.norm(M), np.linalg.norm(a, ord=1)
+            np.take(a, at) # np.take_along_axis(a, at, axis=0) # np.median([i if e > 0.5 else e for e in xs]) # np.linalg.norm(M), np.linalg.norm(a, ord=1)
         """),
         *each("np.linalg.$(tame(M))", "pinv eigh eigvalsh svd qr matrix_rank"),
         "np.linalg.lstsq(tame(M), tame(a))[0]",
     ],
     "laws": [
         *each("stats.norm.$(x)", "logpdf"),
-        *(f"stats.{law}.$(x, y)".replace("$", name) for law in ("gamma", "t", "chi2") for name in "pdf logpdf cdf sf ppf".split()),
+        *(
+            f"stats.{law}.$(x, y)".replace("$", name)
+            for law in ("gamma", "t", "chi2")
+            for name in ["pdf", "logpdf", "cdf", "sf", "ppf"]
+        ),
         *each("stats.beta.$(x, 2, 3)", "pdf logpdf cdf sf"),
         *each("stats.binom.$(x, 9, 0.3), stats.poisson.$(x, 2.0)", "pmf logpmf cdf sf ppf"),
-        "stats.entropy(a)",
+        *lines("""
+            stats.entropy(a) # stats.norm(x, y).pdf(z), stats.gamma(x).cdf(a), stats.t(i).ppf(x), stats.chi2(x).cdf(y)
+            stats.beta(2, 3).cdf(x), stats.binom(9, x).cdf(i), stats.poisson(x).cdf(i)
+        """),
     ],
     "statements": blocks("""
         if p:

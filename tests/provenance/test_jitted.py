@@ -7,7 +7,6 @@ import pytest
 from support import SWITCH, run, write_plugin
 
 from banditbench import Policy
-from banditbench.compiler import reach
 from banditbench.provenance.snapshots import Snapshot
 
 ARM = 1
@@ -94,8 +93,3 @@ def test_numbas_extensions_work_and_are_not_cached(name):
     for _ in range(2):
         results = run(SWITCH, ["mine"], plugins=plugin, jobs=2, cache=True)
         assert (results.pulls.sel(arm=2) == 300).all() and results.attrs["reused_runs"] == 0
-
-
-def test_the_compiler_sees_the_helpers_of_a_copy():
-    with Snapshot(Calls).copy() as copy:
-        assert [each.__name__ for each in reach._helpers_of(copy.select)] == ["arm_after"]

@@ -362,5 +362,3 @@ by_its_own_loop("numpy", np.sinh, np.cosh, np.tanh, np.arcsinh, np.arccosh, np.a
 @implements(pow)
 def _builtin_power(base: Real, exp: Real) -> Real:
     return base**exp
-
-

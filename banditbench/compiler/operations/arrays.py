@@ -111,6 +111,11 @@ def _length(code: Code, array: Value) -> Value:
     return sizes_of(code, array)[0]
 
 
+@implements(np.size)
+def _size_of(a: Numbers) -> int:
+    return 1 if is_number(a) else int(np.asarray(a).size)
+
+
 @implements(np.shape)
 def _shape(values: Numbers) -> Shape:
     if is_number(values):
@@ -339,6 +344,11 @@ def _flatten(a: NDArray) -> NDArray:
     return view(a.copy(), 0, a.size)
 
 
+@implements(np.expand_dims)
+def _expand_dims(a: Numbers, axis: Known) -> NDArray:
+    return moved(np.asarray(a)[None], 0, axis)
+
+
 @implements(np.flip)
 def _flip(m: Numbers) -> NDArray:
     if np.ndim(m) != 1:
@@ -356,7 +366,12 @@ def _where(condition: Numbers, x: Numbers, y: Numbers, /) -> NDArray:
     return combined(choose, np.not_equal(condition, 0) if is_number(condition) else np.asarray(condition, bool), x, y)
 
 
-@implements(np.clip, np.ndarray.clip)
+@implements(np.ndarray.clip)
+def _clip_method(a: NDArray, min: Numbers = None, max: Numbers = None, out: NDArray = None) -> NDArray:
+    return np.clip(a, min, max, out)
+
+
+@implements(np.clip)
 def _clip(a: Numbers, a_min: Numbers = None, a_max: Numbers = None, out: NDArray = None) -> Numbers:
     if a_min is None or a_max is None:
         return np.minimum(a, a_max, out=out) if a_min is None else np.maximum(a, a_min, out=out)
@@ -387,6 +402,8 @@ def _nan_to_num(x: Numbers, *, nan: Real = 0.0, posinf: Real = None, neginf: Rea
     low = np.finfo(float).min if neginf is None else neginf
 
     def finite(number: Real) -> Real:
-        return cast(nan if number != number else high if number == np.inf else low if number == -np.inf else number, item_of(x))
+        return cast(
+            nan if number != number else high if number == np.inf else low if number == -np.inf else number, item_of(x)
+        )
 
     return finite(x) if is_number(x) else combined(finite, x)

@@ -86,7 +86,9 @@ def normal(rng: Generator) -> Real:
             return x
         if layer == 0:
             return -_tail(rng) if magnitude & 0x100 else _tail(rng)
-        if (_HEIGHTS[layer - 1] - _HEIGHTS[layer]) * unit(rng) + _HEIGHTS[layer] < c_maths("llvm.exp.f64", -0.5 * x * x):
+        if (_HEIGHTS[layer - 1] - _HEIGHTS[layer]) * unit(rng) + _HEIGHTS[layer] < c_maths(
+            "llvm.exp.f64", -0.5 * x * x
+        ):
             return x
 
 

@@ -110,7 +110,9 @@ def _of_dataclasses(compare: Any, code: Code, a: Value, b: Value) -> Value:
     if not is_generated_method(getattr(cls, f"__{compare.__name__}__")):
         raise Unlisted
     names = [each.name for each in dataclasses.fields(cls) if each.compare]
-    fields = (code.pack([objects.attribute(code, each, name, partial(apply, code)) for name in names]) for each in (a, b))
+    fields = (
+        code.pack([objects.attribute(code, each, name, partial(apply, code)) for name in names]) for each in (a, b)
+    )
     return apply(code, _in_order, compare, *fields)
 
 

@@ -18,7 +18,20 @@ from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.loading import COUNTS_HOLDERS
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import implements, step
-from banditbench.compiler.translation.types import BOOL, INT, Array, Bound, Instance, List, Memory, Tuple, Type, Value
+from banditbench.compiler.translation.types import (
+    BOOL,
+    INT,
+    UNKNOWN,
+    Array,
+    Bound,
+    Conflict,
+    Instance,
+    List,
+    Memory,
+    Tuple,
+    Type,
+    Value,
+)
 
 _SHARED = "restore or deepcopy met an array, a list or an object that something else holds too"
 _COPIES_ITSELF = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
@@ -36,7 +49,9 @@ def is_object(code: Code, value: Value) -> Value:
 
 @step
 def field_names(code: Code, instance: Value) -> Value:
-    return code.pack([answer(name) for name in sorted(objects.record_of(instance).fields)])
+    record = objects.record_of(instance)
+    usable = (name for name, held in record.fields.items() if not isinstance(held, Conflict) and held != UNKNOWN)
+    return code.pack([answer(name) for name in sorted(usable) if name not in record.unsupported])
 
 
 @step

@@ -34,6 +34,6 @@ delegate("numpy:", "median quantile percentile average cov corrcoef histogram di
 delegate("numpy:", "nanmin nanmax nansum nanmean nanstd nanargmin nanargmax sum prod min max")
 delegate("numpy:", "sort argsort partition argpartition lexsort searchsorted unravel_index setdiff1d")
 delegate("numpy:", "insert delete repeat tile pad tril triu kron convolve interp polyfit polyval geomspace logspace")
-delegate("numpy:", "matmul inner")
+delegate("numpy:", "matmul inner take take_along_axis")
 delegate("numpy.linalg:", "norm inv solve cholesky pinv lstsq eigh eigvalsh svd qr matrix_rank")
 delegate("numpy.random:Generator.", "choice dirichlet multinomial multivariate_normal negative_binomial")

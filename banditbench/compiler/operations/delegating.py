@@ -154,7 +154,9 @@ def _received(code: Code, type: Type, memory: Value, positions: Any) -> Value:
         case Array(item, ndim):
             start, *numbers = (objects.load(code, memory, next(positions), INT) for _ in range(1 + 2 * ndim))
             lent = code.primitive("at_address", MEMORY, start)
-            return apply(code, np.array, code.primitive("view", Array(item, ndim, False), lent, Value(INT, "0"), *numbers))
+            return apply(
+                code, np.array, code.primitive("view", Array(item, ndim, False), lent, Value(INT, "0"), *numbers)
+            )
         case Tuple(members, cls):
             return code.pack([_received(code, each, memory, positions) for each in members], cls)
     return Value(type)

@@ -1,6 +1,8 @@
 """`scipy.stats`. The functions that policies call in every round are worked out here, as SciPy does it."""
 
 import math
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -9,15 +11,43 @@ from banditbench.compiler.operations.delegated import delegate
 from banditbench.compiler.operations.delegating import in_the_interpreter
 from banditbench.compiler.operations.elements import as_arrays, combined, has_arrays
 from banditbench.compiler.operations.steps import Function, Numbers, Real
-from banditbench.compiler.translation.table import implements
+from banditbench.compiler.translation.calls import apply
+from banditbench.compiler.translation.code import Code
+from banditbench.compiler.translation.table import implements, rule
+from banditbench.compiler.translation.types import Value
 
 _ROOT_OF_TWO_PI = math.sqrt(2 * math.pi)
 _FAR_TAIL = 1e-12
 
-for _law in ("norm", "beta", "gamma", "t", "chi2"):
-    delegate(f"scipy.stats:{_law}.", "pdf logpdf cdf sf ppf")
-for _law in ("binom", "poisson"):
-    delegate(f"scipy.stats:{_law}.", "pmf logpmf cdf sf ppf")
+_METHODS = {
+    **dict.fromkeys(("norm", "beta", "gamma", "t", "chi2"), "pdf logpdf cdf sf ppf"),
+    **dict.fromkeys(("binom", "poisson"), "pmf logpmf cdf sf ppf"),
+}
+
+
+class _Frozen(NamedTuple):
+    """What `stats.beta(a, b)` returns."""
+
+    law: Any
+    parameters: tuple[Numbers, ...]
+
+    def pdf(self, x: Numbers) -> Numbers:
+        return self.law.pdf(x, *self.parameters)
+
+    def cdf(self, x: Numbers) -> Numbers:
+        return self.law.cdf(x, *self.parameters)
+
+    def ppf(self, q: Numbers) -> Numbers:
+        return self.law.ppf(q, *self.parameters)
+
+
+def _freeze(law: Any, code: Code, *parameters: Value) -> Value:
+    return apply(code, _Frozen, law, code.pack(list(map(code.held, parameters))))
+
+
+for _law, _names in _METHODS.items():
+    delegate(f"scipy.stats:{_law}.", _names)
+    rule(getattr(stats, _law))(partial(_freeze, getattr(stats, _law)))
 delegate("scipy.stats:", "entropy")
 
 

@@ -12,6 +12,7 @@ from banditbench.compiler.operations import bits
 from banditbench.compiler.operations.arrays import item_of
 from banditbench.compiler.operations.delegating import in_the_interpreter
 from banditbench.compiler.operations.elements import as_arrays, has_arrays, joint_shape, new_array, result_of, visit
+from banditbench.compiler.operations.linear_algebra import singular_values_and_vectors
 from banditbench.compiler.operations.steps import (
     Function,
     Items,
@@ -136,7 +137,9 @@ distribution(
 )
 distribution(Generator.beta, lambda a, b: _is_positive(a) and _is_positive(b), _beta, a=REQUIRED, b=REQUIRED)
 distribution(Generator.binomial, lambda n, p: n >= 0 and 0 <= p <= 1, _binomial, n=REQUIRED, p=REQUIRED)
-distribution(Generator.poisson, lambda lam: _is_scale(lam) and lam < _LARGEST_RATE, _by_numpy("random_poisson", int), lam=1.0)
+distribution(
+    Generator.poisson, lambda lam: _is_scale(lam) and lam < _LARGEST_RATE, _by_numpy("random_poisson", int), lam=1.0
+)
 distribution(Generator.geometric, lambda p: 0 < p <= 1, _by_numpy("random_geometric", int), p=REQUIRED)
 distribution(Generator.exponential, _is_scale, _by_numpy("random_exponential"), scale=1.0)
 distribution(Generator.standard_exponential, _always, _by_numpy("random_standard_exponential"))
@@ -160,7 +163,9 @@ distribution(Generator.logistic, _has_scale, _by_numpy("random_logistic"), loc=0
 
 
 @implements(Generator.integers)
-def _integers(rng: Generator, low: Numbers, high: Numbers = None, size: Shape = None, *, endpoint: bool = False) -> Numbers:
+def _integers(
+    rng: Generator, low: Numbers, high: Numbers = None, size: Shape = None, *, endpoint: bool = False
+) -> Numbers:
     first, end = (0, low) if high is None else (low, high)
     return _drawn(
         lambda low, high: whole(low) < whole(high) + bool(endpoint),
@@ -244,3 +249,15 @@ def _dirichlet(rng: Generator, alpha: Numbers) -> NDArray:
     draws = rng.standard_gamma(alpha)
     draws *= 1 / sum(draws)
     return draws
+
+
+@implements(Generator.multivariate_normal)
+def _multivariate_normal(rng: Generator, mean: Numbers, cov: Numbers) -> NDArray:
+    if np.ndim(mean) != 1 or np.ndim(cov) != 2:
+        raise Unlisted
+    mean, cov = np.asarray(mean, float), np.array(cov, float)
+    if len(mean) > 0 and cov.shape == (len(mean), len(mean)) and np.isfinite(cov).all():
+        u, s, vh = singular_values_and_vectors(cov)
+        if np.allclose((vh.T * s) @ vh, cov, 1e-8, 1e-8):
+            return mean + (rng.standard_normal((1, len(mean))) @ (u * np.sqrt(s)).T)[0]
+    return in_the_interpreter("numpy.random:Generator.multivariate_normal", rng, mean, cov)  # which warns or raises

@@ -90,7 +90,9 @@ def is_contiguous(code: Code, array: Value) -> Value:
 @step
 def writable(code: Code, array: Value) -> Value:
     if not array_of(array).writable:
-        raise Obstacle("this changes an array that is read-only, or is a global or a class's; give a field a copy of it")
+        raise Obstacle(
+            "this changes an array that is read-only, or is a global or a class's; give a field a copy of it"
+        )
     return array
 
 
@@ -116,7 +118,9 @@ def joint_shape(code: Code, operands: Value) -> Value:
     sizes: list[object] = []
     for array in _arrays_among(code, operands):
         for axis, size in enumerate(reversed(sizes_of(code, array))):
-            sizes[axis : axis + 1] = [code.let(INT, f"{size} if {sizes[axis]} == 1 else {sizes[axis]}") if sizes[axis:] else size]
+            sizes[axis : axis + 1] = [
+                code.let(INT, f"{size} if {sizes[axis]} == 1 else {sizes[axis]}") if sizes[axis:] else size
+            ]
     return integers(code, sizes[::-1])
 
 

@@ -196,7 +196,12 @@ def _assign(target: NDArray, value: Numbers) -> None:
     if is_number(value):
         value = cast(value, item_of(target))  # NumPy refuses a NaN even if nothing is assigned to
     source = as_arrays((value,))[0]
-    if target.ndim == 1 and np.ndim(source) == 1 and overlap(source, target) and strides_of(source) != strides_of(target):
+    if (
+        target.ndim == 1
+        and np.ndim(source) == 1
+        and overlap(source, target)
+        and strides_of(source) != strides_of(target)
+    ):
         if strides_of(source)[0] * strides_of(target)[0] > 0:  # NumPy makes no copy then, and reads what it has written
             raise ValueError("part of an array was assigned to an overlapping part with another step")
     visit(target.shape, same, (apart(source, target),), target)
@@ -215,6 +220,15 @@ def _scatter(a: NDArray, positions: tuple[NDArray, ...], value: Numbers) -> None
     rows = np.full((len(positions[0]), *a.shape[1:]), value)
     for row, position in enumerate(copies[0]):  # type: ignore[misc]
         a[position] = rows[row]
+
+
+@implements(np.add.at)
+def _add_at(a: NDArray, indices: Numbers, b: Numbers, /) -> None:
+    if a.ndim != 1 or np.ndim(indices) != 1 or item_of(np.add(a, b)) != item_of(a):
+        raise Unlisted
+    positions = np.array(indices)
+    for position, amount in zip(positions, np.full(len(positions), b), strict=True):
+        a[position] += amount
 
 
 @implements(np.ndarray.fill)

@@ -100,6 +100,26 @@ def _accumulate(items: Items, /) -> Items:
     return itertools.islice(totals, None)
 
 
+@implements(itertools.pairwise)
+def _pairwise(source: Items, /) -> Items:
+    items = list(source)
+    return zip(items, itertools.islice(items, 1, None))  # noqa: B905
+
+
+@implements(itertools.product)
+def _pairs_of(first: Items, second: Items, /) -> Items:
+    left, right = list(first), list(second)
+    return itertools.islice([(a, b) for a in left for b in right], None)
+
+
+@implements(itertools.combinations)
+def _combinations(source: Items, r: Known) -> Items:
+    if r != 2:
+        raise Unlisted
+    items = list(source)
+    return itertools.islice([(a, b) for place, a in enumerate(items) for b in items[place + 1 :]], None)
+
+
 @implements(next, takes_none=True)
 def _next(items: Items, default: Item = _MISSING, /) -> Item:
     _require_iterator(items)

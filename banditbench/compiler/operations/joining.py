@@ -133,5 +133,3 @@ def _tile(A: Numbers, reps: int) -> NDArray:
     if np.ndim(A) > 1:
         raise Unlisted
     return np.full((whole(reps), len(_line(A))), _line(A)).ravel()
-
-

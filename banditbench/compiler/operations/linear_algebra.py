@@ -14,6 +14,7 @@ from banditbench.compiler.translation.table import Known, implements, step
 from banditbench.compiler.translation.types import Array, Value
 
 _LOOPS = "numpy.linalg._umath_linalg:"
+_SVD = "svd_f" if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else "svd_n_f"
 
 
 @implements(np.matmul)
@@ -153,6 +154,14 @@ def _determinant(a: Numbers) -> Real:
     a, out = _square(a), np.zeros(1)
     inner_loop(_LOOPS + "det", (1, len(a)), (0, 0, *strides_of(a)), a, out)
     return out[0]
+
+
+def singular_values_and_vectors(a: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """As `np.linalg.svd` gives them, for a square matrix."""
+    u, s, vh = new_array(a.shape, float), new_array(len(a), float), new_array(a.shape, float)
+    strides = (0, 0, 0, 0, *strides_of(a), *strides_of(u), *strides_of(s), *strides_of(vh))
+    inner_loop(_LOOPS + _SVD, (1, len(a), len(a), len(a)), strides, a, u, s, vh)
+    return u, _checked(s), vh
 
 
 class _SignAndLogarithm(NamedTuple):

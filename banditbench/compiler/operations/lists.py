@@ -15,7 +15,7 @@ from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted, in_conflict
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import INT, MEMORY, NEVER, NONE, Conflict, List, Value
+from banditbench.compiler.translation.types import INT, MEMORY, NEVER, NONE, Conflict, List, Value, is_iterator
 
 # The words of a list. The buffer takes two.
 _LENGTH, _START, _CAPACITY, _LIMIT, _CHANGES, _BUFFER, _WORDS = 0, 1, 2, 3, 4, 5, 7
@@ -260,17 +260,13 @@ def _appendleft(items: Items, item: Item, /) -> None:
 @implements(list.extend, deque.extend)
 def _extend(items: Items, more: Items, /) -> None:
     _changing(items)
-    _refuse_generator(more)
-    for each in list(more):
+    for each in more if _is_iterator(more) else list(more):  # an iterator sees what has been appended so far
         _append(items, each)
 
 
 @step
-def _refuse_generator(code: Code, more: Value) -> Value:
-    """Python appends while a generator runs, so one that reads the same list would see that."""
-    if iteration.is_generated(more):
-        raise Obstacle("extending a list by a generator does not compile; put it in [brackets]")
-    return NO_VALUE
+def _is_iterator(code: Code, more: Value) -> Value:
+    return answer(is_iterator(more.type))
 
 
 @implements(operator.iadd)

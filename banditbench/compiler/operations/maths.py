@@ -13,7 +13,22 @@ from banditbench.compiler.translation.table import implements, rule
 from banditbench.compiler.translation.types import BOOL, Value
 
 _IN_LLVM = ("sqrt", "exp", "log2", "log10", "sin", "cos", "fabs")
-_IN_C = ("expm1", "log1p", "exp2", "cbrt", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "atanh", "erf", "erfc")
+_IN_C = (
+    "expm1",
+    "log1p",
+    "exp2",
+    "cbrt",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "atanh",
+    "erf",
+    "erfc",
+)
 
 
 def _call(symbol: str, count: int, code: Code, *arguments: Value) -> Value:

@@ -104,7 +104,9 @@ def _round_as_numpy(a: Numbers, decimals: int = 0) -> Numbers:
     scale = 10.0**decimals
 
     def rounded(number: Real) -> Real:
-        return in_numpy(number) if is_whole(number) else cast(np.rint(number * scale) / scale, _class_of(in_numpy(number)))
+        return (
+            in_numpy(number) if is_whole(number) else cast(np.rint(number * scale) / scale, _class_of(in_numpy(number)))
+        )
 
     if isinstance(a, np.ndarray) and is_whole(a):
         raise Unlisted  # some versions return the same array, and others a copy

@@ -68,7 +68,9 @@ def _special(function: Any, code: Code, instance: Value, *arguments: Value) -> V
     name = f"__{function.__name__}__"
     if not isinstance(instance.type, Instance):
         raise Unlisted
-    if function is operator.gt and not any(name in vars(base) for cls in instance.type.classes for base in cls.__mro__[:-1]):
+    if function is operator.gt and not any(
+        name in vars(base) for cls in instance.type.classes for base in cls.__mro__[:-1]
+    ):
         return apply(code, operator.lt, *arguments, instance)
     for method in (getattr(cls, name, None) for cls in instance.type.classes):
         if not hasattr(method, "__code__") or is_generated_method(method):  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """The small steps that operations are built from: tests of types, raw memory, and calls of outside code."""
 
+import pkgutil
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -192,7 +193,7 @@ def ufunc_on_floats(code: Code, name: str, *operands: Value) -> Value:
 def inner_loop(code: Code, name: Value, sizes: Value, strides: Value, *arrays: Value) -> Value:
     """Runs a ufunc's inner loop on whole arrays, the outputs last, as NumPy's C API describes it."""
     chars = [np.dtype(array_of(each).item.plain).char for each in arrays]
-    ufunc, outputs = known(name), 2 if known(name).endswith("slogdet") else 1
+    ufunc, outputs = known(name), pkgutil.resolve_name(known(name)).nout
     pair = symbol(code, answer(f"ufunc {ufunc} {''.join(chars[:-outputs])}->{''.join(chars[-outputs:])}"))
     pair = code.primitive("at_address", MEMORY, pair)
     tables = []

@@ -92,10 +92,12 @@ class Code:
         body = "\n".join(_flattened(self._all_lines))
         head = f"({', '.join(map(str, parameters))}):\n{body}\n"
         signature = tuple(each.type.plain for each in parameters), result.plain
-        uses = {alias: getattr(each, "source", None) and each.name or each for alias, each in self._uses.items()}
+        uses = {alias: (getattr(each, "source", None) and each.name) or each for alias, each in self._uses.items()}
         digest = hashlib.sha256(repr((head, signature, self._types, uses, self.is_trusted)).encode()).hexdigest()
         name = f"{name.strip('_')}_{digest[:12]}"
-        return Function(name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, is_operation)
+        return Function(
+            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, is_operation
+        )
 
     # Lines
 
@@ -211,7 +213,7 @@ class Code:
                     is_none = self.let(BOOL, f"{value} is None")
                     value = self.branch(is_none, lambda: NO_VALUE, lambda: self.convert(self.present(value), inner))
                 elif given != NONE and not isinstance(given, Optional):
-                    value = self.convert(value, inner)
+                    value = self.let(inner, self.convert(value, inner))
                 return self.let(wanted, value)
             case Constant(known), Number():
                 return Value(wanted, _literal(known, wanted))
@@ -362,7 +364,9 @@ class Code:
         joined = UNKNOWN if UNKNOWN in types else types[0]
         for each in types[1:] if joined != UNKNOWN else ():
             wider = self.program.join(joined, each)
-            of_two_dtypes = isinstance(joined, Array) and isinstance(each, Array) and joined.item.plain != each.item.plain
+            of_two_dtypes = (
+                isinstance(joined, Array) and isinstance(each, Array) and joined.item.plain != each.item.plain
+            )
             joined = Conflict(joined, each) if of_two_dtypes else wider
         return joined
 

@@ -144,5 +144,3 @@ class Loader:
             for number, each in enumerate(shape.kinds):
                 with code.block(f"if {code.let(BOOL, f'{kind} == {number}')}:"):
                     apply(code, put_last, items, self.value(each, own_slots, ("item of", items.type)))
-
-

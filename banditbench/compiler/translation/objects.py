@@ -123,7 +123,9 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Appl
             apply(member.fset, one, value)
         elif isinstance(member, property) or record.cls.__setattr__ is not object.__setattr__:
             raise code.stop(f"the field '{name}' cannot be set")
-        elif not isinstance(member, MemberDescriptorType) and (hasattr(member, "__set__") or not record.cls.__dictoffset__):
+        elif not isinstance(member, MemberDescriptorType) and (
+            hasattr(member, "__set__") or not record.cls.__dictoffset__
+        ):
             raise Obstacle(f"the field '{name}' is no plain field of {record.cls.__name__}; make it one")
         elif record.frozen:
             raise Obstacle(f"this {record.cls.__name__} is also a global or in a closure; give the field a copy of it")
@@ -209,6 +211,8 @@ def read_field(code: Code, owner: Value, name: str) -> Value:
 def write_field(code: Code, owner: Value, name: str, value: Value) -> None:
     record = record_of(owner)
     check_lasting(value.type)
+    if name in record.unsupported:
+        raise Obstacle(f"the field '{name}' {record.unsupported[name]}")
     type = code.program.widen_field(record, name, value.type)
     if isinstance(type, Conflict):
         raise in_conflict(f"the field '{name}'", type)

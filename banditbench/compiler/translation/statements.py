@@ -56,7 +56,9 @@ class _Statements(Expressions):
         for name, value in zip(self.definition.signature.parameters, parameters, strict=True):
             code.assign(name, value)
         with suppress(Unreachable):
-            self.run(node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node)])
+            self.run(
+                node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node)]
+            )
             code.returns.append(code.exit())
         try:
             result = code.joined_result(code.returns) if code.returns else NEVER

@@ -1,8 +1,12 @@
-"""Writes algorithms.md from the plugins' docstrings, and the variables in results.md: python docs/generate.py"""
+"""Writes algorithms.md, the variables in results.md and the operations in compiling.md: python docs/generate.py"""
 
+import pkgutil
 import re
+from importlib import import_module
 from pathlib import Path
 
+from banditbench.compiler import operations
+from banditbench.compiler.translation.table import operations_for
 from banditbench.model.variables import VARIABLES, Variable
 from banditbench.registry.catalogue import Entry, Registry
 from banditbench.registry.docstrings import description_of
@@ -55,9 +59,42 @@ def results(text: str) -> str:
     return re.sub(r"(\| Only if \|\n.*\n)(\|.*\n)*", lambda table: table[1] + rows, text)
 
 
+OWNERS = {
+    "Python": "builtins",
+    "`list`, `deque`, `tuple`": "builtins:list collections:deque builtins:tuple",
+    "`math`": "math",
+    "Other standard modules": "bisect collections copy heapq itertools statistics",
+    "`np`": "numpy",
+    "Arrays": "numpy:ndarray",
+    "`np.linalg`": "numpy.linalg",
+    "`rng`": "numpy.random:Generator",
+    "`scipy.special`": "scipy.special",
+    "`scipy.stats`": "scipy.stats",
+    "Its laws": "scipy.stats:norm scipy.stats:binom",
+}
+
+
+def compiling(text: str) -> str:
+    """The page, with its table of operations written afresh."""
+    import_module("scipy.stats")
+    operations.list_all()
+    rows = []
+    for title, owners in OWNERS.items():
+        names = {}
+        for owner in map(pkgutil.resolve_name, owners.split()):
+            for name in dir(owner):
+                if not name.startswith("_") and (ways := operations_for(getattr(owner, name, None))):
+                    names[name] = "†" if all(each.is_fallback for each in ways) else ""
+        rows.append(f"| {title} | {', '.join(f'`{name}`{mark}' for name, mark in sorted(names.items()))} |\n")
+    return re.sub(r"(\| Of \| Functions \|\n.*\n)(\|.*\n)*", lambda table: table[1] + "".join(rows), text)
+
+
 def pages() -> dict[Path, str]:
-    algorithms_page, results_page = (Path(__file__).with_name(name) for name in ("algorithms.md", "results.md"))
-    return {algorithms_page: algorithms(), results_page: results(results_page.read_text(encoding="utf-8"))}
+    folder = Path(__file__).parent
+    rewritten = {folder / "results.md": results, folder / "compiling.md": compiling}
+    return {folder / "algorithms.md": algorithms()} | {
+        page: rewrite(page.read_text(encoding="utf-8")) for page, rewrite in rewritten.items()
+    }
 
 
 if __name__ == "__main__":

@@ -95,4 +95,4 @@ class Kernel:
         """Play the runs in `rows`. Returns why that stopped early, or ""."""
         convention = ctypes.PYFUNCTYPE if calls_python else ctypes.CFUNCTYPE  # the latter frees the GIL
         status: int = convention(*_SIGNATURE)(self._address)(slots, rows.start, rows.stop)
-        return self._reasons[max(status, 0)]
+        return self._reasons[status]

@@ -1,12 +1,11 @@
 """Translates the loop and two plugins into plain Python, from the function that plays a block of runs downwards."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from importlib import import_module
 
 from banditbench.compiler import Uncompilable, operations
 from banditbench.compiler.layout import Layout
+from banditbench.compiler.operations import bits
 from banditbench.compiler.plain import Function
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
@@ -30,7 +29,7 @@ def translate(layout: Layout, texts: Mapping[str, str]) -> Function:
         with code.counting(f"{end_row} - {first_row}") as count:
             loader = Loader(code, slots, layout.parts)
             objects = [loader.value(each, slots) for each in layout.roots]
-            generators = [code.primitive("on_stack", RNG, settings=(operations.bits.WORDS, False)) for _ in range(3)]
+            generators = [code.primitive("on_stack", RNG, settings=(bits.WORDS, False)) for _ in range(3)]
             apply(code, loop.play, *objects, code.let(INT, f"{first_row} + {count}"), *generators)
             loader.release()
 
@@ -40,7 +39,7 @@ def translate(layout: Layout, texts: Mapping[str, str]) -> Function:
 def until_settled(program: Program, write: Callable[[Code], None]) -> Function:
     """Raises Uncompilable with all the obstacles that the last pass met."""
     for _ in range(_MOST_PASSES):
-        _list_operations_of_libraries_in_use()
+        operations.list_all()
         program.begin_pass()
         code = Code(program, "kernel", is_trusted=True)
         try:
@@ -50,19 +49,13 @@ def until_settled(program: Program, write: Callable[[Code], None]) -> Function:
             code.obstacles.append(str(obstacle))
         if not program.changed:
             program.learn_if_asked(NOTHING_LEFT_TO_LEARN)
-        if not program.changed and not _list_operations_of_libraries_in_use():
+        if not program.changed and not operations.list_all():
             break
     else:
         raise Uncompilable("the types of its values keep changing; give each field and variable one type")
     if obstacles := list(dict.fromkeys([*code.obstacles, *_cycles(program)])):
         raise Uncompilable(*filter(None, obstacles) if any(obstacles) else ["the type of a value could not be found"])
     return code.finished("kernel", code.parameters, NONE)
-
-
-def _list_operations_of_libraries_in_use() -> bool:
-    """SciPy takes long to import, so its operations are listed once a plugin has done that. Says if any were added."""
-    wanted = (f"{operations.__name__}.{name}" for library, name in operations.LATE.items() if library in sys.modules)
-    return bool([import_module(name) for name in wanted if name not in sys.modules])
 
 
 def _cycles(program: Program) -> Iterable[str]:
@@ -78,11 +71,12 @@ def _cycles(program: Program) -> Iterable[str]:
     def inside(holder: Record | Contents) -> set[Record | Contents]:
         return held(holder.fields.values() if isinstance(holder, Record) else [holder.item])
 
-    for start in (*program.records.values(), *program.contents.values()):
+    holders: list[Record | Contents] = [*program.records.values(), *program.contents.values()]
+    for start in holders:
         reached, waiting = set[Record | Contents](), inside(start)
         while waiting:
             reached |= waiting
             waiting = set[Record | Contents]().union(*map(inside, waiting)) - reached
         if start in reached and (isinstance(start, Record) or not any(isinstance(each, Record) for each in reached)):
             what = start.cls.__name__ if isinstance(start, Record) else "list"
-            yield f"a {what} that can hold another does not compile; keep them all in one list, and hold positions in it"
+            yield f"a {what} that can hold another does not compile; keep all in one list, and hold positions in it"

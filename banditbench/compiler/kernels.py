@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from banditbench.compiler import Uncompilable, backend, plain
 from banditbench.compiler.backend import Kernel, MachineCode
@@ -41,9 +41,12 @@ class KernelSpec:
     def lay_out(self, policy: object, environment: object, recorder: object) -> Layout:
         layout = _layout_of(policy, environment, recorder)
         pinned_alike = all(ours in (UNPINNED, theirs) for ours, theirs in zip(self.pins, layout.pins, strict=False))
-        if short_hash(layout.roots, layout.parts) != self.shapes or not pinned_alike:
+        if _digest_of(layout.roots, layout.parts) != self.shapes or not pinned_alike:
             raise Uncompilable("its __init__ does not set the same fields every time")
         return layout
+
+
+_digest_of = lru_cache(8)(short_hash)  # a pair that draws is laid out again for each run
 
 
 def _layout_of(policy: object, environment: object, recorder: object) -> Layout:
@@ -54,7 +57,7 @@ def _layout_of(policy: object, environment: object, recorder: object) -> Layout:
 
 def spec_of(policy: object, environment: object, recorder: object) -> KernelSpec:
     layout = _layout_of(policy, environment, recorder)
-    shapes, code = short_hash(layout.roots, layout.parts), Digest(layout.reach.code)
+    shapes, code = _digest_of(layout.roots, layout.parts), Digest(layout.reach.code)
     libraries = [build_of(name) for name in sorted(code.libraries)]
     return KernelSpec(program=short_hash(shapes, code.text, libraries, engine_build()), pins=layout.pins, shapes=shapes)
 

@@ -6,11 +6,12 @@ A shape says what a value is and which slots hold it. Shapes decide the program;
 import hashlib
 import struct
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, Flag
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -28,8 +29,7 @@ _DTYPES: dict[Any, type] = {np.dtype(each): each for each in (np.float64, np.int
 _CODE = (FunctionType, BuiltinFunctionType, np.ufunc, type, ModuleType, partial, type(np.sum))
 
 
-@dataclass(frozen=True)
-class Scalar:
+class Scalar(NamedTuple):
     """A number, a string or a member of an enumeration. The last two are held as `token_of` gives them."""
 
     cls: type
@@ -44,16 +44,14 @@ class Known:
     value: Any = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """A tuple; or a method's function and object."""
 
     cls: type
     members: tuple["Shape", ...]
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """An array. Its slots: where it starts in the memory, its shape, and its strides unless it is contiguous."""
 
     memory: "Shape"
@@ -64,16 +62,14 @@ class View:
     slot: int
 
 
-@dataclass(frozen=True)
-class Bytes:
+class Bytes(NamedTuple):
     """The memory of arrays. Its slots: its address, its size, and the address of a buffer for a run's copy."""
 
     copied: bool
     slot: int
 
 
-@dataclass(frozen=True)
-class Object:
+class Object(NamedTuple):
     """`nesting` counts the objects of its class that it lies in. It is `frozen` if it is also a global."""
 
     cls: type
@@ -82,8 +78,7 @@ class Object:
     frozen: bool = False
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(NamedTuple):
     """A list, a deque or a long tuple. Its slots: its length, its limit or -1, and the address of its table.
 
     The table has two words for each item: which of the `kinds` it is, and the address of slots of its own.
@@ -95,15 +90,13 @@ class Items:
     slot: int
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """One of the layout's `parts`, which any number of fields and items may share."""
 
     number: int
 
 
-@dataclass(frozen=True)
-class Unsupported:
+class Unsupported(NamedTuple):
     """A field that is an obstacle only if a compiled method uses it."""
 
     reason: str
@@ -111,6 +104,11 @@ class Unsupported:
 
 Shape: TypeAlias = Scalar | Known | Group | View | Bytes | Object | Items | Part | Unsupported
 _NONE = Known("", None)
+
+
+def is_token(value: object) -> bool:
+    """Whether it is a string or a member of an enumeration, and behaves as no number."""
+    return type(value) is str or (isinstance(value, Enum) and not isinstance(value, int | float | str | Flag))
 
 
 def token_of(text: str | Enum) -> int:
@@ -149,7 +147,7 @@ class Layout:
 
     def __init__(self, plugins: tuple[object, ...], recorder: Any, reach: Reach, watched: object = None) -> None:
         self.reach, self._used, self._constants, self._arms = reach, reach.names, reach.constants, recorder.arms
-        in_sight = held_by([watched, *vars(recorder).values()])
+        in_sight = [*held_by([watched]), *(each for each in vars(recorder).values() if isinstance(each, np.ndarray))]
         self._in_place = {id(owner_of(each) if isinstance(each, np.ndarray) else each) for each in in_sight}
         self._slots = _Slots(is_item=False)
         self._parts: list[Shape] = []
@@ -201,7 +199,7 @@ class Layout:
             return self._view(value, slots)
         if value is None:
             return _NONE
-        if cls is str or (isinstance(value, Enum) and not isinstance(value, int | str)):
+        if is_token(value):
             return Scalar(cls, slots.add(token_of(value), pinned=True))
         if len(self._inside) > _DEEPEST or len(self._parts) > _MOST_PARTS:
             return Unsupported("holds too many objects that are nested or shared; keep their numbers in arrays")
@@ -223,12 +221,10 @@ class Layout:
         shapes = tuple(self._shape(member, slots) for member in members)
         return next((each for each in shapes if isinstance(each, Unsupported)), Group(cls, shapes))
 
-    def _part(self, value: Any, slots: _Slots, lay_out: Any) -> Shape:
+    def _part(self, value: Any, slots: _Slots, lay_out: Callable[[Any, _Slots], Shape]) -> Shape:
         """Each thing that can change is laid out once, so that all who share it see the change."""
-        shape: Shape
         if slots.is_item and self._holders[id(value)] == 1:
-            shape = lay_out(value, slots)
-            return shape
+            return lay_out(value, slots)
         if id(value) not in self._numbers:
             number = self._numbers[id(value)] = len(self._parts)
             self._parts.append(_NONE)  # it may be reached again from within

@@ -39,7 +39,7 @@ ZIGGURAT_EDGE = float(_constants.ziggurat_nor_r), float(_constants.ziggurat_nor_
 
 
 def to_llvm(entry: Function) -> str:
-    """Unoptimised IR of `runtime.ENTRY` and all that it calls. Call it in a process that uses numba for nothing else."""
+    """Unoptimised IR of `runtime.ENTRY` and all that it calls. It resets numba's settings for the whole process."""
     with global_compiler_lock:
         # Internal: this drops the user's settings of numba, such as one that turns bounds checks off.
         numba.config._env_reloader.process_environ({"NUMBA_OPT": "0"})

@@ -44,7 +44,7 @@ def words_of(plain: Plain) -> int:
 
 @dataclass(frozen=True)
 class Primitive:
-    """A step that has no spelling in Python, such as reading a word of memory. `machine.py` has one emitter for each."""
+    """A step that has no spelling in Python, such as reading a word of memory. `machine.py` emits each."""
 
     name: str
     settings: tuple[Any, ...]

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.provenance.bytecode import codes_in, names_in
+from banditbench.provenance.bytecode import codes_in, globals_in, names_in
 from banditbench.provenance.origins import Origin, origin_of
 
 _HOOKS = ("__getattr__", "__getattribute__", "__del__", "__set_name__")
@@ -27,15 +27,26 @@ def is_translated(value: object) -> bool:
     return isinstance(value, FunctionType | ModuleType | type) and origin_of(value) is not Origin.LIBRARY
 
 
+def overrides_object(cls: type, method: str) -> bool:
+    return getattr(cls, method, None) is not getattr(object, method, None)
+
+
 def why_not_plain(cls: type) -> str:
     """What makes its objects more than their fields, or ""."""
-    if cls.__new__ is not object.__new__ or type(cls).__call__ is not type.__call__ or not is_translated(cls):
+    return _why_not_plain(cls) if origin_of(cls) is Origin.PLUGIN else _why_not_plain_for_good(cls)
+
+
+def _why_not_plain(cls: type) -> str:
+    if overrides_object(cls, "__new__") or type(cls).__call__ is not type.__call__ or not is_translated(cls):
         return "is not a plain class of the plugin's own"
     is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
     hooks = [name for base in cls.__mro__[:-1] for name in vars(base) if name in _HOOKS]
-    if hooks or (cls.__setattr__ is not object.__setattr__ and not is_frozen):
+    if hooks or (overrides_object(cls, "__setattr__") and not is_frozen):
         return f"defines {hooks[0] if hooks else '__setattr__'}; use plain fields and properties"
     return "is abstract" if inspect.isabstract(cls) else ""
+
+
+_why_not_plain_for_good = cache(_why_not_plain)
 
 
 def is_plain(value: object) -> bool:
@@ -142,7 +153,7 @@ def _names_used_by(function: FunctionType) -> frozenset[str]:
 
 
 def _outer_values(function: FunctionType) -> Iterator[Any]:
-    yield from (function.__globals__.get(name) for name in names_in(function.__code__))
+    yield from (function.__globals__.get(name) for name in globals_in(function.__code__))
     yield from (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # its variable has no value yet

@@ -23,7 +23,9 @@ define i32 @{ENTRY}(i64 %slots, i64 %first, i64 %end) {{
   %result = alloca ptr
   %exception = alloca ptr
   %status = call i32 @"{entry}"(ptr %result, ptr %exception, i64 %slots, i64 %first, i64 %end)
-  ret i32 %status
+  %returned_none = icmp eq i32 %status, -2
+  %reason = select i1 %returned_none, i32 0, i32 %status
+  ret i32 %reason
 }}
 
 define ptr @{ALLOCATE}(i64 %records, i64 %width, ptr %destroy) {{

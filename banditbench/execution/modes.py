@@ -56,6 +56,7 @@ class ModeChooser:
         self, executor: LocalExecutor, scenarios: dict[str, PlannedScenario], waiting: Callable[[], None] = lambda: None
     ) -> None:
         self._executor, self._scenarios, self._waiting = executor, scenarios, waiting
+        self._sources: dict[tuple[type, ...], dict[str, str]] = {}
 
     def modes(self, pairs: Sequence[Pair], rounds: Sequence[int]) -> list[Mode]:
         """`rounds` says how much of each pair is to be played."""
@@ -77,8 +78,15 @@ class ModeChooser:
                 candidate.turn_down(*code)
                 continue
             foreign = engine is Engine.BRIDGED and not candidate.pair.scenario.is_built_in
-            candidate.mode = Mode(engine, spec, code, candidate.mode.obstacles, bridges_a_plugin=foreign)
+            sources = self._sources_of(candidate.in_machine_code(engine))
+            candidate.mode = Mode(engine, spec, code, candidate.mode.obstacles, foreign, sources)
         self._put_on_trial(engine, [each for each in candidates if each.mode.engine is engine])
+
+    def _sources_of(self, pair: Pair) -> dict[str, str]:
+        classes = pair.scenario.cls, *pair.policy.classes
+        if classes not in self._sources:
+            self._sources[classes] = sources_of(classes)
+        return self._sources[classes]
 
     def _specs(self, engine: Engine, candidates: list[_Candidate]) -> dict[_Candidate, KernelSpec]:
         started = [self._executor.start(Work.BUILDING, kernel_spec, each.pair, engine) for each in candidates]
@@ -102,7 +110,7 @@ class ModeChooser:
         started = []
         for batch in missing.values():
             pair = next(iter(batch.values())).in_machine_code(engine)
-            texts = sources_of([pair.scenario.cls, *pair.policy.classes])
+            texts = self._sources_of(pair)
             started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch), texts))
         for batch, built in zip(missing.values(), self._finished(started), strict=True):
             if not isinstance(built, list):

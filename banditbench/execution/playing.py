@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Mode:
     Attributes:
         obstacles: Why a class that asked to be compiled is not.
         bridges_a_plugin: Whether the machine code around an interpreted policy is of an environment from outside.
+        sources: What another machine needs to compile it again; see `reach.sources_of`.
     """
 
     engine: Engine
@@ -41,6 +42,7 @@ class Mode:
     code: MachineCode | None = None
     obstacles: tuple[str, ...] = ()
     bridges_a_plugin: bool = False
+    sources: dict[str, str] = field(default_factory=dict, compare=False)
 
     def because(self, *obstacles: str) -> "Mode":
         return replace(self, obstacles=obstacles)

@@ -78,8 +78,8 @@ def _for_this_processor(mode: Mode, parcel: Parcel[Pair], executor: LocalExecuto
     if not (mode.spec and mode.code) or mode.code.host == backend.host():
         return mode
     if not (code := kernels.find(mode.spec)):
-        built = executor.call(Work.COMPILING, compile_kernels, parcel, mode.engine, [mode.spec])
-        if isinstance(built, Failure):
-            return INTERPRETER.because(built.cause)
+        built = executor.call(Work.COMPILING, compile_kernels, parcel, mode.engine, [mode.spec], mode.sources)
+        if not isinstance(built, list):
+            return INTERPRETER.because(*((built.cause,) if isinstance(built, Failure) else built))
         kernels.keep(mode.spec, code := built[0])
     return replace(mode, code=code)

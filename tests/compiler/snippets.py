@@ -35,8 +35,9 @@ EXACT = {
         *(f"{MIXED} {sign} (huge if q else y)" for sign in ["+", "-", "*", "/", "//", "%", "**"]),
         *each("n, w = big, x; n $= j; w $= y; n, w", "+ - * / // % **"),
         *lines(f"""
-            -x, +u, -{MIXED} # -big # -p # abs(x), abs(p), abs(yes) # abs(big) # abs(long) # pow(x, 2) # 2 ** -i # 2 ** -k
-            x ** 0.5 # u ** 2 # big ** 8 # divmod(x, y) # divmod(big, huge) # (x if p else u) / y # 1 / -(0 if p else u)
+            -x, +u, -{MIXED} # -big # -p # abs(x), abs(p), abs(yes) # abs(big) # abs(long) # pow(x, 2) # 2 ** -i
+            2 ** -k
+            x * 2**64 # x ** 0.5 # u ** 2 # big ** 8 # divmod(x, y) # divmod(big, huge) # (x if p else u) / y # 1 / -(0 if p else u)
             1 / (-(0 if p else x) * -np.float64(2))
         """),
     ],
@@ -62,7 +63,8 @@ EXACT = {
             round(x), round(u), round(big) # round(x, 2) # round(u, 2) # round(x if p else u, 2) # round(big, i)
             np.round(a, 1), np.around(x), a.round(2) # math.log(big) # math.floor(long), math.ceil(big) # float(x < y)
             u.item(), k.item(), yes.item() # x.is_integer(), u.is_integer() # big.bit_length() # bool(a) # a.item()
-            isinstance(x, float), isinstance(k, (int, bool)), isinstance(x if p else None, float | int), type(x) is float
+            isinstance(x, float), isinstance(k, (int, bool)), isinstance(x if p else None, float | int)
+            type(x) is float
         """),
     ],
     "ufuncs": [
@@ -80,42 +82,63 @@ EXACT = {
     "broadcasting": [
         *between("+ / <", "a b", "counts at", "M a", "a xs"),
         *lines("""
-            counts * big # mask + other, mask * x # counts // at # a % x # counts ** i # a ** 2, a ** 0.5, a ** -1 # xs / u
-            a[:, None] * b # M.T - N # M[:, :, None] * N[:, None, :] # -counts # np.where(mask, a, i) # np.where(a, p, at)
-            a += b; a # a *= x; a # counts += a; counts # counts += mask; counts # mask |= other; mask # counts /= 2; counts
+            counts * big # mask + other, mask * x # counts // at # a % x # counts ** i # a ** 2, a ** 0.5, a ** -1
+            a ** 1.5, 2 ** a, counts ** 0.5, np.logaddexp(M.T, x) # a ** b # np.hypot(M, a)
+            xs / u
+            a[:, None] * b # M.T - N # M[:, :, None] * N[:, None, :] # -counts # np.where(mask, a, i)
+            np.where(a, p, at)
+            a += b; a # a *= x; a # counts += a; counts # counts += mask; counts # mask |= other; mask
+            counts /= 2; counts
             M += M.T; M # a += a[::-1]; a # a[1:] += a[:-1]; a # a[:-1] -= a[1:]; a # M /= M[0]; M # M *= a[:, None]; M
-            b = a; a **= 2; b # a += M[0]; a # np.divide(a, b, out=np.zeros(len(a)), where=b > 0.3) # np.exp(a, out=a); a
-            np.clip(a, x, y), np.clip(x, 0, 1), at.clip(min=1) # np.clip(a, 0, 0.5, out=a); a # np.isclose(a, b), np.isclose(x, 1)
+            b = a; a **= 2; b # a += M[0]; a # np.divide(a, b, out=np.zeros(len(a)), where=b > 0.3)
+            np.exp(a, out=a); a
+            np.clip(a, x, y), np.clip(x, 0, 1), at.clip(min=1) # np.clip(a, 0, 0.5, out=a); a
+            np.isclose(a, b), np.isclose(x, 1)
             np.allclose(a, x), np.array_equal(a, b) # np.nan_to_num(a), np.nan_to_num(x, nan=1.0, posinf=2.0)
         """),
     ],
     "making arrays": lines("""
-        np.zeros(i), np.ones((i, j), dtype=int), np.empty(i).shape # np.full(i, x), np.full((2, 2), i), np.full(2, x, dtype=bool)
-        np.full(2, x, dtype=int) # np.full((2, len(a)), a) # np.zeros_like(at), np.ones_like(M.T, dtype=bool), np.full_like(a, i)
-        np.empty_like(a).shape # np.array(xs), np.array([i, x]), np.array([[p, q], [q, p]]) # np.array(ns) # np.array(window)
-        np.array([a, b]) # np.array(pairs) # np.array([xs, ys]) # np.array(xs, dtype=int) # np.array(range(i), dtype=float)
+        np.zeros(i), np.ones((i, j), dtype=int), np.empty(i).shape
+        np.full(i, x), np.full((2, 2), i), np.full(2, x, dtype=bool)
+        np.full(2, x, dtype=int) # np.full((2, len(a)), a)
+        np.zeros_like(at), np.ones_like(M.T, dtype=bool), np.full_like(a, i)
+        np.empty_like(a).shape # np.array(xs), np.array([i, x]), np.array([[p, q], [q, p]]) # np.array(ns)
+        np.array(window)
+        np.array([a, b]) # np.array(pairs) # np.array([xs, ys]) # np.array(xs, dtype=int)
+        np.array(range(i), dtype=float)
         np.array([big if w > 0.5 else w for w in xs]) # w = np.asarray(a); w[0] = 7; a # w = np.array(a); w[0] = 7; a
-        np.fromiter((2 * w for w in xs), dtype=float) # a.astype(int) # mask.astype(float), a.astype(bool), np.copy(M.T), M.T.copy()
-        np.arange(i), np.arange(i, j), np.arange(j, i, -2) # np.arange(0, 1, 0.1), np.arange(i, dtype=float), np.arange(0.3, i, 0.7)
+        np.fromiter((2 * w for w in xs), dtype=float) # a.astype(int)
+        mask.astype(float), a.astype(bool), np.copy(M.T), M.T.copy()
+        np.arange(i), np.arange(i, j), np.arange(j, i, -2)
+        np.arange(0, 1, 0.1), np.arange(i, dtype=float), np.arange(0.3, i, 0.7)
         np.linspace(x, y, i), np.linspace(0, 1, 7, endpoint=False) # np.eye(i), np.eye(2, i, dtype=int), np.identity(j)
-        a.tolist(), M.tolist(), mask.tolist() # M.shape, M.size, M.ndim, len(M), np.shape(xs), np.ndim(x) # np.zeros(2, at.dtype)
+        a.tolist(), M.tolist(), mask.tolist() # M.shape, M.size, M.ndim, len(M), np.shape(xs), np.ndim(x)
+        np.zeros(2, at.dtype)
     """),
     "shapes": lines("""
-        M.T, M.transpose(), np.transpose(a) # a.reshape(-1, 1), np.reshape(M, (-1,)) # a.reshape(i, j) # a[::2].reshape(1, -1)
+        M.T, M.transpose(), np.transpose(a) # a.reshape(-1, 1), np.reshape(M, (-1,)) # a.reshape(i, j)
+        a[::2].reshape(1, -1)
         M.ravel()[0] = 7; M # M.T.ravel()[0] = 7; M # (M.T * 2).ravel(), np.ravel(M.T), M.flatten(), np.flip(a)
         np.expand_dims(a, 1), np.size(M) # np.add.at(a, at, b); a
-        w = M.T * 2; w.ravel()[0] = 7; w # w = M[:, at]; w.ravel()[0] = 7; w # np.concatenate([a, at]) # np.concatenate(([0], a))
+        w = M.T * 2; w.ravel()[0] = 7; w # w = M[:, at]; w.ravel()[0] = 7; w # np.concatenate([a, at])
+        np.concatenate(([0], a))
         np.concatenate((M, N), axis=1) # np.concatenate([a * w for w in xs]) # np.append(a, x), np.append(at, xs)
         np.append(M, [a], axis=0) # np.hstack([x, a]), np.hstack((M, N)) # np.vstack([M, a]) # np.column_stack([a, b])
-        np.stack([a, b], axis=1) # np.delete(a, i) # np.delete(M, i, axis=1) # np.roll(a, i), np.roll(M, j, axis=0), np.roll(M, 1)
-        np.diff(a), np.diff(mask), np.diff(M, axis=0) # np.repeat(a, i), np.tile(a, j) # np.atleast_1d(x), np.atleast_2d(a)
+        np.stack([a, b], axis=1) # np.delete(a, i) # np.delete(M, i, axis=1)
+        np.roll(a, i), np.roll(M, j, axis=0), np.roll(M, 1)
+        np.diff(a), np.diff(mask), np.diff(M, axis=0) # np.repeat(a, i), np.tile(a, j)
+        np.atleast_1d(x), np.atleast_2d(a)
     """),
     "indexing": lines("""
-        a[i], M[i, k] # a[big] # a[i:j], a[:i], a[::-1] # a[i:j:k] # a[big:huge] # a[::big] # M[i], M[:, j] # M[i:, ::-2], M[..., 0]
+        a[i], M[i, k] # a[big] # a[i:j], a[:i], a[::-1] # a[i:j:k] # a[big:huge] # a[::big] # M[i], M[:, j]
+        M[i:, ::-2], M[..., 0]
         a[at] # a[mask] # a[ns] # M[at] # M[mask] # M[:, at] # M[i, mask] # M[at, at] # M[M > 0.5] # M[np.ix_(at, ns)]
-        M[np.ix_(mask, mask)] # M[at, 1:] # a[range(i)] # a[i] = big; a # at[i] = x; at # mask[i] = x; mask # a[i:j] = x; a
-        a[:] = b; a # a[1:] = a[:-1]; a # a[::-1] = a; a # at[:] = a; at # at[i:j] = x; at # M[i] = xs; M # M[:, j] = M[i] + 0; M # a[::2] = a[: (len(a) + 1) // 2]; a
-        a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a; a # a[at] += 1; a # at[at] = i; at # M[at] = a; M # M[:, mask] = x; M
+        M[np.ix_(mask, mask)] # M[at, 1:] # a[range(i)] # a[i] = big; a # at[i] = x; at # mask[i] = x; mask
+        a[i:j] = x; a
+        a[:] = b; a # a[1:] = a[:-1]; a # a[::-1] = a; a # at[:] = a; at # at[i:j] = x; at # M[i] = xs; M
+        M[:, j] = M[i] + 0; M # a[::2] = a[: (len(a) + 1) // 2]; a
+        a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a; a # a[at] += 1; a # at[at] = i; at # M[at] = a; M
+        M[:, mask] = x; M
         M[:, at] = N; M # M[at, at] = a; M # M[M < 0.5] *= 2; M # a.fill(x); np.fill_diagonal(M, i); a, M
         w = np.array([i if e > 0.5 else e for e in xs]); w[0] = 0.25 * j; w
         np.flatnonzero(a), np.nonzero(mask), mask.nonzero(), np.where(M > 0.5), np.argwhere(mask)
@@ -124,72 +147,102 @@ EXACT = {
         *each("np.$(a), a.$()", "sum prod min max argmin argmax any all mean var std cumsum cumprod"),
         *each("M.$(axis=0), M.$(1), np.$(M)", "sum max argmin mean std cumsum"),
         *lines("""
-            counts.sum() # counts.prod() # mask.sum(), mask.mean(), mask.max(), mask.cumsum() # np.sum(xs), np.mean(window)
+            counts.sum() # counts.prod() # mask.sum(), mask.mean(), mask.max(), mask.cumsum()
+            np.sum(xs), np.mean(window)
             np.sum([0.1] * 10), a[::-1].sum(), a[::2].sum() # M.T.sum(), M.T.sum(0), M.T.sum(1), (M.T * 2).sum(0)
             M.sum(axis=-1, keepdims=True), M.max(keepdims=True) # (M[:, :, None] * a).sum(axis=1) # np.max(x), np.sum(i)
             np.var(a, ddof=1) # np.amin(at), np.amax(ns), np.ptp(a) # np.count_nonzero(a) # np.average(a, weights=b)
-            np.maximum.accumulate(a), np.minimum.accumulate(at) # np.bincount(at, minlength=3) # np.bincount(at, weights=a)
+            np.maximum.accumulate(a), np.minimum.accumulate(at) # np.bincount(at, minlength=3)
+            np.bincount(at, weights=a)
         """),
     ],
     "ordering": lines("""
         sorted(xs), sorted(a, reverse=p) # sorted(pairs) # sorted(range(len(xs)), key=lambda e: -xs[e], reverse=True)
-        pairs.sort(key=operator.itemgetter(1)); pairs # np.sort(a), np.sort(at) # a.sort(); a # np.argsort(a), at.argsort()
+        pairs.sort(key=operator.itemgetter(1)); pairs # np.sort(a), np.sort(at) # a.sort(); a
+        np.argsort(a), at.argsort()
         np.argsort(-a, kind="stable") # np.searchsorted(np.sort(a), x), np.sort(a).searchsorted(b, side="right")
         np.searchsorted(a, x) # bisect.bisect_left(xs, x), bisect.bisect(ns, i) # bisect.insort(ns, i); ns
         heap = []; [heapq.heappush(heap, e) for e in pairs]; heapq.heappop(heap), heap
     """),
     "linear algebra": lines("""
-        a @ b, np.dot(a, b) # M @ a, a @ M # M @ N, M.T @ M # M.dot(a), np.dot(x, a) # at @ at, np.matmul(at, a) # M[::-1] @ a[::-1]
-        np.outer(a, at) # np.diag(a), np.diag(M), M.diagonal(), np.diagonal(M), np.trace(M), M.trace() # np.linalg.inv(M)
-        np.linalg.norm(a), np.linalg.norm(M, axis=1) # np.linalg.solve(M, a) # np.linalg.solve(M.T, N) # np.linalg.det(M)
-        np.linalg.cholesky(M @ M.T + x * np.eye(len(M))) # np.linalg.slogdet(M) # np.linalg.inv(np.ones((2, 2)) + np.eye(2) * i)
+        a @ b, np.dot(a, b) # M @ a, a @ M # M @ N, M.T @ M # M.dot(a), np.dot(x, a) # at @ at, np.matmul(at, a)
+        M[::-1] @ a[::-1]
+        np.outer(a, at) # np.diag(a), np.diag(M), M.diagonal(), np.diagonal(M), np.trace(M), M.trace()
+        np.linalg.inv(M)
+        np.linalg.norm(a), np.linalg.norm(M, axis=1) # np.linalg.solve(M, a) # np.linalg.solve(M.T, N)
+        np.linalg.det(M)
+        np.linalg.cholesky(M @ M.T + x * np.eye(len(M))) # np.linalg.slogdet(M)
+        np.linalg.inv(np.ones((2, 2)) + np.eye(2) * i)
     """),
     "lists": lines("""
-        xs[i], xs[k], xs[p], len(xs), window[i], window.maxlen # xs[big] # xs[i:j], xs[::-1], xs[i:j:k] # xs + ys, [x] * i, 2 * ns
-        list(window), list(a), xs.copy(), window.copy() # tuple(xs)[i], (x, i)[p], (x, y, z)[1:] + (i,) * 2 # range(j, 9, 2)[i]
-        xs.index(x) # ns.count(i), window.count(x), (i, j).count(k) # window.index(x) # (i, j).index(k) # xs.append(i); xs
-        xs.extend(xs); xs += ys; xs.extend(a); xs # xs.insert(i, x); xs # xs.pop(), xs.pop(i), xs # ns.remove(i); ns # window.remove(x); window
-        del xs[i]; xs # del xs[i:j]; xs # xs[i] = None; xs # xs[i:j] = ys; xs # xs.reverse(); xs # xs.clear(); window.clear(); xs, window
+        xs[i], xs[k], xs[p], len(xs), window[i], window.maxlen # xs[big] # xs[i:j], xs[::-1], xs[i:j:k]
+        xs + ys, [x] * i, 2 * ns
+        list(window), list(a), xs.copy(), window.copy() # tuple(xs)[i], (x, i)[p], (x, y, z)[1:] + (i,) * 2
+        range(j, 9, 2)[i]
+        xs.index(x) # ns.count(i), window.count(x), (i, j).count(k) # window.index(x) # (i, j).index(k)
+        xs.append(i); xs
+        xs.extend(xs); xs += ys; xs.extend(a); xs # xs.insert(i, x); xs # xs.pop(), xs.pop(i), xs # ns.remove(i); ns
+        window.remove(x); window
+        del xs[i]; xs # del xs[i:j]; xs # xs[i] = None; xs # xs[i:j] = ys; xs # xs.reverse(); xs
+        xs.clear(); window.clear(); xs, window
         window.append(x); window.appendleft(y); window.extend(xs); window # window.popleft(), window.pop(), window
-        window.rotate(i); window[j] = x; window # w = deque(xs, maxlen=i); w.append(x); w # [window.append(e) for e in window]
-        rows = [[]] * 2; rows[0].append(x); rows # rows = [[] for _ in range(3)]; rows[i].append(a); rows # w = xs; w += [x]; xs
-        max(range(len(xs)), key=xs.__getitem__) # copy.copy(xs), copy.deepcopy([xs[:], ys[:]]), copy.copy(a), copy.deepcopy((a, x))
-        rows = copy.deepcopy([xs, xs] if p else [xs[:]]); rows[0].append(x); rows # w = deque(); w.appendleft(i); w.append(j); w
+        window.rotate(i); window[j] = x; window # w = deque(xs, maxlen=i); w.append(x); w
+        [window.append(e) for e in window]
+        rows = [[]] * 2; rows[0].append(x); rows # rows = [[] for _ in range(3)]; rows[i].append(a); rows
+        w = xs; w += [x]; xs
+        max(range(len(xs)), key=xs.__getitem__)
+        copy.copy(xs), copy.deepcopy([xs[:], ys[:]]), copy.copy(a), copy.deepcopy((a, x))
+        rows = copy.deepcopy([xs, xs] if p else [xs[:]]); rows[0].append(x); rows
+        w = deque(); w.appendleft(i); w.append(j); w
     """),
     "iteration": lines("""
-        sum(xs), sum(a), sum(ns), sum(mask), sum(window, x) # sum([0.1] * 10) # sum(e > 0.5 for e in a) # sum(counts.tolist())
-        math.prod(xs) # min(xs), max(a) # min(x, y), max(x, y, i), max(0, u) # max(pairs) # min(ns, default=None), max(window, default=x)
-        min(pairs, key=lambda e: e[1]) # max((e for e in ns if e != i), key=abs) # any(e > x for e in xs), all(xs), any(at)
-        next(e for e in xs if e > 0.5) # next((e for e in ns if e > 1), None) # [e * f for e in ns if e for f in range(e)]
-        list(enumerate(xs, i)) # list(zip(xs, at, window)) # list(zip(xs, ys, strict=True)) # list(reversed(xs)), list(reversed(range(i)))
-        list(map(abs, ns)), list(filter(None, ns)), list(filter(lambda e: e > x, xs)) # list(range(big, huge, 2**62)) # len(range(i, j, k))
+        sum(xs), sum(a), sum(ns), sum(mask), sum(window, x) # sum([0.1] * 10) # sum(e > 0.5 for e in a)
+        sum(counts.tolist())
+        math.prod(xs) # min(xs), max(a) # min(x, y), max(x, y, i), max(0, u) # max(pairs)
+        min(ns, default=None), max(window, default=x)
+        min(pairs, key=lambda e: e[1]) # max((e for e in ns if e != i), key=abs)
+        any(e > x for e in xs), all(xs), any(at)
+        next(e for e in xs if e > 0.5) # next((e for e in ns if e > 1), None)
+        [e * f for e in ns if e for f in range(e)]
+        list(enumerate(xs, i)) # list(zip(xs, at, window)) # list(zip(xs, ys, strict=True))
+        list(reversed(xs)), list(reversed(range(i)))
+        list(map(abs, ns)), list(filter(None, ns)), list(filter(lambda e: e > x, xs)) # list(range(big, huge, 2**62))
+        len(range(i, j, k))
         list(itertools.islice(window, i, None)), list(zip(itertools.count(j), xs)) # list(itertools.accumulate(xs))
         list(itertools.pairwise(xs)), list(itertools.product(range(2), ns)), list(itertools.combinations(at[:5], 2))
         ns.extend(len(ns) for _ in range(3)); ns
-        values, arms = zip(*pairs); sum(values), arms[0] # first, second = xs; first # first, second = a[:2]; second # [e.sum() for e in M]
+        values, arms = zip(*pairs); sum(values), arms[0] # first, second = xs; first # first, second = a[:2]; second
+        [e.sum() for e in M]
     """),
     "draws": [
         *each("rng.$(), rng.$(size=i)", "random standard_normal standard_exponential standard_cauchy"),
         *each("rng.$(x)", "standard_gamma poisson geometric exponential standard_t chisquare pareto weibull"),
         *each("rng.$(x, y)", "uniform normal gamma beta lognormal gumbel laplace logistic"),
         *lines("""
-            rng.beta(0.001, 0.002) # rng.beta(a + 1, 3 * b) # rng.normal(a, b, size=(2, len(a))) # rng.gamma(5 * a) # rng.normal(size=4000)
-            rng.binomial(big, x) # rng.binomial(100 * at, a) # rng.poisson(30 * a) # rng.normal(0, x, i) # rng.uniform(xs, 2)
+            rng.beta(0.001, 0.002) # rng.beta(a + 1, 3 * b) # rng.normal(a, b, size=(2, len(a))) # rng.gamma(5 * a)
+            rng.normal(size=4000)
+            rng.binomial(big, x) # rng.binomial(100 * at, a) # rng.poisson(30 * a) # rng.normal(0, x, i)
+            rng.uniform(xs, 2)
         """),
     ],
     "choices": lines("""
-        rng.integers(big) # rng.integers(big, huge), rng.integers(i, j, endpoint=True) # rng.integers(0, counts) # rng.integers(9, size=(i, j))
-        rng.choice(big) # rng.choice(xs), rng.choice(at) # rng.choice(a, size=i) # rng.choice(len(a), p=a / a.sum()) # rng.choice(len(a), p=a)
-        rng.choice(ns, 3, p=[1 / len(ns)] * len(ns)) # rng.choice(len(a), size=i, replace=False) # rng.shuffle(xs); rng.shuffle(a); xs, a
+        rng.integers(big) # rng.integers(big, huge), rng.integers(i, j, endpoint=True) # rng.integers(0, counts)
+        rng.integers(9, size=(i, j))
+        rng.choice(big) # rng.choice(xs), rng.choice(at) # rng.choice(a, size=i) # rng.choice(len(a), p=a / a.sum())
+        rng.choice(len(a), p=a)
+        rng.choice(ns, 3, p=[1 / len(ns)] * len(ns)) # rng.choice(len(a), size=i, replace=False)
+        rng.shuffle(xs); rng.shuffle(a); xs, a
         rng.permutation(i), rng.permutation(a) # rng.dirichlet(a) # rng.dirichlet(a / 100) # rng.dirichlet(a, size=2)
-        rng.multinomial(i, a / a.sum()) # rng.multivariate_normal(a, tame(M) @ tame(M).T) # rng.negative_binomial(big, x) # rng.triangular(0, x, 2)
+        rng.multinomial(i, a / a.sum()) # rng.multivariate_normal(a, tame(M) @ tame(M).T)
+        rng.negative_binomial(big, x) # rng.triangular(0, x, 2)
     """),
     "scipy": [
         *(f"special.{name}({', '.join('xyz'[: getattr(special, name).nin])})" for name in UFUNCS),
         *each("stats.norm.$(x), stats.norm.$(a, y, scale=z)", "cdf sf pdf ppf"),
-        *lines(
-            "special.softmax(a), special.softmax(M, axis=1) # special.gammaln(a), special.xlogy(at, a) # special.comb(i, j)"
-        ),
+        *lines("""
+            special.softmax(a), special.softmax(M, axis=1) # special.gammaln(a), special.xlogy(at, a)
+            special.comb(i, j)
+        """),
     ],
     "handed to python": [
         *each("math.$(x)", "lgamma gamma"),
@@ -201,10 +254,13 @@ EXACT = {
         *each("np.$(M, axis=(0, 1))", "min max"),
         *each("np.$(a, i)", "partition argpartition percentile pad"),
         *lines("""
-            math.factorial(i), math.isqrt(big) # math.fsum(xs) # np.quantile(a, x) # np.digitize(x, np.sort(a)) # np.lexsort((a, at))
-            np.unravel_index(i, M.shape) # np.insert(a, i, x) # np.delete(a, at) # np.repeat(a, at) # np.tile(a, (2, 1)) # np.interp(x, a, b)
+            math.factorial(i), math.isqrt(big) # math.fsum(2 * e for e in xs) # np.quantile(a, x) # np.digitize(x, np.sort(a))
+            np.lexsort((a, at))
+            np.unravel_index(i, M.shape) # np.insert(a, i, x) # np.delete(a, at) # np.repeat(a, at) # np.tile(a, (2, 1))
+            np.interp(x, a, b)
             np.polyfit(np.arange(len(a)), tame(a), deg=1) # np.geomspace(x, y, i), np.logspace(x, y, j) # M[None] @ N
-            np.take(a, at) # np.take_along_axis(a, at, axis=0) # np.median([i if e > 0.5 else e for e in xs]) # np.linalg.norm(M), np.linalg.norm(a, ord=1)
+            np.take(a, at) # np.take_along_axis(a, at, axis=0) # np.median([i if e > 0.5 else e for e in xs])
+            np.linalg.norm(M), np.linalg.norm(a, ord=1)
         """),
         *each("np.linalg.$(tame(M))", "pinv eigh eigvalsh svd qr matrix_rank"),
         "np.linalg.lstsq(tame(M), tame(a))[0]",
@@ -287,24 +343,71 @@ EXACT = {
         del x
         w
     """),
-    "objects": lines("""
-        arm = Arm(x); arm.pull(y); arm.pull(i); arm.mean, arm.pulls, arm.history, len(arm), bool(arm), arm[0], y in arm, arm(2)
-        arms = [Arm(e) for e in xs]; best = max(arms, key=operator.attrgetter("mean")); best.pull(x); arms.index(best), arms[0].pulls
-        arms = [Arm(x), Bold(y)]; arms[p].pull(z); [e.mean for e in arms], isinstance(arms[q], Bold), arms[0] is arms[p], Arm.doubled(i)
-        arm = Bold.fresh(); arm.mean = x; arm[0] = y; arm.total, hasattr(arm, "late"), getattr(arm, "late", None), arm.LIMIT
-        arm = Arm(x); p and arm.pull(y); arm.late # Arm(x) < Arm(y), Arm(x) > Arm(y) # arm = Arm(x) if p else None; arm.pulls
-        s = Stats(i); s.seen.append(x); s.count += 1; s.count, s.total, s.seen, s.double, s == Stats(j), s < Stats(j), Stats(i).seen
-        point = Point(x, i); point.x, point[1], point.norm(), point == (x, j) # f = Frozen(x); p and f.change(); f.x
-        phase = Phase.EARLY if p else Phase.LATE; phase is Phase.LATE, phase == Phase.EARLY, phase # WINDOWS[i], TABLE[j], CONFIG["rate"]
-        arm = Arm(x); twin = copy.deepcopy(arm); twin.pull(y); arm.history, twin.history # rng.choice([Stats(i), Stats(j)]).count
-        arm, blank = Arm(x), Arm(y); arm.pull(z); kept = arm.history; restore(arm, blank); kept, arm.history, hasattr(arm, "late")
+    "objects": blocks("""
+        arm = Arm(x)
+        arm.pull(y)
+        arm.pull(i)
+        arm.mean, arm.pulls, arm.history, len(arm), bool(arm), arm[0], y in arm, arm(2)
+
+        arms = [Arm(e) for e in xs]
+        best = max(arms, key=operator.attrgetter("mean"))
+        best.pull(x)
+        arms.index(best), arms[0].pulls
+
+        arms = [Arm(x), Bold(y)]
+        arms[p].pull(z)
+        [e.mean for e in arms], isinstance(arms[q], Bold), arms[0] is arms[p], Arm.doubled(i)
+
+        arm = Bold.fresh()
+        arm.mean = x
+        arm[0] = y
+        arm.total, hasattr(arm, "late"), getattr(arm, "late", None), arm.LIMIT
+
+        arm = Arm(x)
+        p and arm.pull(y)
+        arm.late
+
+        Arm(x) < Arm(y), Arm(x) > Arm(y)
+
+        arm = Arm(x) if p else None
+        arm.pulls
+
+        s = Stats(i)
+        s.seen.append(x)
+        s.count += 1
+        s.count, s.total, s.seen, s.double, s == Stats(j), s < Stats(j), Stats(i).seen
+
+        point = Point(x, i)
+        point.x, point[1], point.norm(), point == (x, j)
+
+        f = Frozen(x)
+        p and f.change()
+        f.x
+
+        phase = Phase.EARLY if p else Phase.LATE
+        phase is Phase.LATE, phase == Phase.EARLY, phase
+
+        WINDOWS[i], TABLE[j], CONFIG["rate"]
+
+        arm = Arm(x)
+        twin = copy.deepcopy(arm)
+        twin.pull(y)
+        arm.history, twin.history
+
+        rng.choice([Stats(i), Stats(j)]).count
+
+        arm, blank = Arm(x), Arm(y)
+        arm.pull(z)
+        kept = arm.history
+        restore(arm, blank)
+        kept, arm.history, hasattr(arm, "late")
     """),
 }
 
 # The manual names these as the functions whose last bits may differ.
 ROUNDED = {
     "rounded": lines("""
-        a ** x, a ** b, np.power(x, y), 2 ** a # special.logsumexp(a), special.logsumexp(M, axis=0) # M[:, ::2].sum()
+        a[::-1] ** x, np.exp(a[::-1]), np.power(x, y) # a **= x; a # special.logsumexp(a), special.logsumexp(M, axis=0) # M[:, ::2].sum()
         sum(e if e > 0.5 else np.float64(e) for e in xs) # stats.beta.ppf(x, i + 1, 3 * a.clip(0.1, 9))
     """),
 }

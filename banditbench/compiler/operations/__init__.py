@@ -5,32 +5,15 @@ stops the run, `raise Unlisted` declines the arguments, and a test of a type cos
 A `@rule` or a `@step` writes plain Python itself, for what Python cannot say.
 """
 
-from banditbench.compiler.operations import (
-    arithmetic,
-    arrays,
-    bits,
-    comparing,
-    copying,
-    delegated,
-    draws,
-    engine,
-    indexing,
-    iterators,
-    joining,
-    linear_algebra,
-    lists,
-    maths,
-    numbers,
-    ordering,
-    reductions,
-    reflection,
-    tuples,
-)
+import pkgutil
+import sys
+from importlib import import_module
 
-# Modules that list the operations of a library which is slow to import, by the name of that library.
-LATE = {"scipy.special": "special", "scipy.stats": "distributions"}
+_OF_LIBRARY = {"special": "scipy.special", "distributions": "scipy.stats"}
 
-__all__ = [
-    *("arithmetic", "arrays", "bits", "comparing", "copying", "delegated", "draws", "engine", "indexing", "iterators"),
-    *("joining", "linear_algebra", "lists", "maths", "numbers", "ordering", "reductions", "reflection", "tuples"),
-]
+
+def list_all() -> bool:
+    """Import the modules here, and say whether any was new. SciPy is slow to import, so that waits for a plugin."""
+    modules = (each.name for each in pkgutil.iter_modules(__path__))
+    wanted = [f"{__name__}.{name}" for name in modules if _OF_LIBRARY.get(name, "numpy") in sys.modules]
+    return bool([import_module(name) for name in wanted if name not in sys.modules])

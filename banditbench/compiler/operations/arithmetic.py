@@ -14,7 +14,19 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler import plain
-from banditbench.compiler.operations.elements import apart, as_arrays, combined, new_array, result_of, visit, writable
+from banditbench.compiler.operations.arrays import choose, item_of
+from banditbench.compiler.operations.elements import (
+    apart,
+    as_arrays,
+    combined,
+    joint_shape,
+    new_like,
+    result_of,
+    same,
+    strides_of,
+    visit,
+    writable,
+)
 from banditbench.compiler.operations.steps import (
     Function,
     NDArray,
@@ -25,6 +37,7 @@ from banditbench.compiler.operations.steps import (
     c_maths,
     cast,
     inner_loop,
+    is_number,
     is_sequence,
     known,
     number_of,
@@ -35,7 +48,18 @@ from banditbench.compiler.translation.code import LARGEST_EXACT, NO_VALUE, Code
 from banditbench.compiler.translation.expressions import power_that_may_be_a_float
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import BOOL, FLOAT, INT, NONE, NUMBERS, WIDTHS, Array, Number, Value
+from banditbench.compiler.translation.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    NONE,
+    NUMBERS,
+    WIDTHS,
+    Array,
+    Constant,
+    Number,
+    Value,
+)
 
 OVERFLOW, BY_ZERO = "a whole number passed 64 bits", "a number was divided by zero"
 _ZERO_MAY_HAVE_THE_WRONG_SIGN = "a number that may be whole or a float is negated: -0 is 0, and -0.0 is not 0.0"
@@ -82,7 +106,7 @@ def elementwise(ufunc: Any, sign: Any = None, **ways: Any) -> None:
 
 def by_its_own_loop(module: str, *ufuncs: Any) -> None:
     for ufunc in ufuncs:
-        name = f"{module}:{ufunc.__name__}" if isinstance(ufunc, np.ufunc) else module
+        name = f"{module}:{ufunc.__name__}"
         elementwise(ufunc, floats=Writer(_through_loop, name), loop=name)
 
 
@@ -98,11 +122,12 @@ def _call_ufunc(ufunc: Any, code: Code, *operands: Value, out: Value = NO_VALUE,
     if not any(isinstance(each.type, Array) or is_sequence(each) for each in operands):
         return _on_numbers(code, ufunc, _FORMULAS[ufunc], operands)
     operands = code.members(as_arrays(code, code.pack(operands)))
-    first = operands[0].type
-    if _FORMULAS[ufunc].loop and len(operands) == 1 and isinstance(first, Array) and first.contiguous:
-        if first.item.widths == {plain.FLOAT}:
-            return apply(code, _whole_array_through_loop, _FORMULAS[ufunc].loop, *operands)
-    return apply(code, combined, _for_elements(ufunc, operands), *operands)
+    function, loop = _for_elements(ufunc, operands), _FORMULAS[ufunc].loop
+    if not loop or known(result_of(code, answer(function), code.pack(operands))).widths != {plain.FLOAT}:
+        return apply(code, combined, function, *operands)
+    if function is _power_by_one_number:
+        return apply(code, _array_to_a_power, *operands)
+    return apply(code, _arrays_through_loop, loop, *operands)
 
 
 def _call_operator(sign: Any, ufunc: Any, code: Code, *operands: Value) -> Value:
@@ -152,10 +177,30 @@ def _check_fit(code: Code, dtype: Value, target: Value) -> Value:
     return NO_VALUE
 
 
-def _whole_array_through_loop(name: Known, values: NDArray) -> NDArray:
-    out = new_array(values.shape, float)
-    inner_loop(name, (values.size,), (plain.WORD, plain.WORD), values, out)
+def _arrays_through_loop(name: Known, *operands: Numbers) -> NDArray:
+    out = new_like(joint_shape(operands), float, operands)
+    inputs: tuple[NDArray, ...] = ()
+    strides: tuple[int, ...] = ()
+    for each in operands:
+        inputs += (np.full(1, each, float) if is_number(each) else _laid_out_as(out, each),)
+        strides += (0 if is_number(each) else plain.WORD,)
+    inner_loop(name, (out.size,), (*strides, plain.WORD), *inputs, out)
     return out
+
+
+def _laid_out_as(model: NDArray, values: NDArray) -> NDArray:
+    if item_of(values) == item_of(model) and values.ndim == model.ndim:  # noqa: SIM102 - this is known before the run
+        if values.shape == model.shape and strides_of(values) == strides_of(model):
+            return values
+    copy = np.empty_like(model)
+    visit(copy.shape, same, (values,), copy)
+    return copy
+
+
+def _array_to_a_power(base: NDArray, exponent: Real) -> NDArray:
+    if exponent in (2, 0.5, -1):
+        return combined(_power_by_one_number, base, exponent)
+    return _arrays_through_loop("numpy:power", base, exponent)
 
 
 @cache
@@ -198,20 +243,21 @@ def _on_numbers(code: Code, function: Any, formula: Formula, operands: tuple[Val
 
 
 def _in_width(code: Code, operand: Value, width: str, is_exact: bool) -> Value:
-    if width == plain.FLOAT and is_exact and number_of(operand).plain == plain.INT:
-        if operand.text != "None" or abs(known(operand)) > LARGEST_EXACT:
-            code.require_exact(code.at_run_time(operand))
-    if operand.text == "None":  # a literal
+    is_literal = isinstance(operand.type, Constant)
+    may_be_large = number_of(operand).plain == plain.INT and not (is_literal and abs(known(operand)) <= LARGEST_EXACT)
+    if width == plain.FLOAT and is_exact and may_be_large:
+        code.require_exact(code.at_run_time(operand))
+    if is_literal:
         return code.convert(operand, _OF_WIDTH[width])
-    return cast(code, operand, answer(_OF_WIDTH[width]))
+    return apply(code, cast, operand, _OF_WIDTH[width])
 
 
 def _check_still_exact(result: float, a: float, b: float, is_power: Known) -> None:
     """For operands that are held as floats, and may be whole numbers."""
     is_negative_zero = result == 0 and math.copysign(1, result) < 0
-    if abs(result) >= LARGEST_EXACT or is_negative_zero or (is_power and b < 0):
-        if a.is_integer() and b.is_integer() and max(abs(a), abs(b)) <= LARGEST_EXACT:
-            raise ValueError("the result depends on whether a number is whole or a float; start it as a float")
+    would_differ = abs(result) >= LARGEST_EXACT or is_negative_zero or (is_power and b < 0)
+    if would_differ and a.is_integer() and b.is_integer() and max(abs(a), abs(b)) <= LARGEST_EXACT:
+        raise ValueError("the result depends on whether a number is whole or a float; start it as a float")
 
 
 def _integers(instruction: str, code: Code, a: Value, b: Value) -> Value:
@@ -303,11 +349,6 @@ def _sign(a: Real) -> Real:
     return a if a != a else type(a)(int(a > 0) - int(a < 0))
 
 
-def choose(condition: Real, a: Real, b: Real) -> Real:
-    """`np.where` for one element."""
-    return np.where(condition, a, b)[()]
-
-
 def _for_all(way: Way, **more: Any) -> dict[str, Any]:
     return {"floats": way, "integers": way, "booleans": way, **more}
 
@@ -318,7 +359,9 @@ elementwise(np.multiply, operator.mul, floats="{} * {}", integers=Writer(_intege
 elementwise(np.divide, operator.truediv, floats=Writer(_dividing_as_numpy), strictly=Writer(_dividing, "{} / {}"))
 elementwise(np.floor_divide, operator.floordiv, **_for_all(Writer(_dividing, "{} // {}"), booleans=None))
 elementwise(np.remainder, operator.mod, **_for_all(Writer(_dividing, "{} % {}"), booleans=None))
-elementwise(np.power, operator.pow, floats=Writer(_through_loop, "numpy:power"), integers=_whole_power)
+elementwise(
+    np.power, operator.pow, floats=Writer(_through_loop, "numpy:power"), integers=_whole_power, loop="numpy:power"
+)
 _FORMULAS[operator.pow] = Formula(floats=_power, strictly=_strict_power, integers=_whole_power)  # NumPy's scalars too
 elementwise(np.negative, operator.neg, floats="-{}", integers=lambda a: 0 - a)
 elementwise(np.positive, operator.pos, floats="{}", integers="{}")

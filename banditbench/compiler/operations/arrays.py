@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler import plain
-from banditbench.compiler.operations.arithmetic import choose
 from banditbench.compiler.operations.elements import (
     MISFIT,
     combined,
@@ -42,7 +41,18 @@ from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.program import NOTHING_LEFT_TO_LEARN, stored
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import INT, NEVER, Array, List, Number, Optional, Tuple, Type, Value
+from banditbench.compiler.translation.types import (
+    INT,
+    NEVER,
+    Array,
+    List,
+    Number,
+    Optional,
+    Tuple,
+    Type,
+    Value,
+    is_iterator,
+)
 
 # What an array is like
 
@@ -58,7 +68,7 @@ def _described(code: Code, given: Type) -> tuple[Number, int]:
             return _described(code, inner)
         case Tuple(_, cls) if cls is range:
             return Number.of(np.int64), 1
-        case Tuple(members, cls) if issubclass(cls, tuple):
+        case Tuple(members, cls) if issubclass(cls, tuple) and not is_iterator(given):
             items, depths = zip(*(_described(code, each) for each in members or [Number.of(float)]), strict=True)
             if len(set(depths)) == 1:
                 return promoted(items), depths[0] + 1
@@ -316,15 +326,17 @@ def _reshape_method(a: NDArray, *shape: Shape) -> NDArray:
 @implements(np.reshape)
 def _reshape(a: Numbers, shape: Shape, /) -> NDArray:
     a, given = np.asarray(a), (shape,) if is_number(shape) else shape
-    product, unknown, sizes = 1, 0, ()
+    sizes: tuple[int, ...] = ()
+    product, unknown = 1, 0
     for size in given:
         product, unknown = product * (size if size >= 0 else 1), unknown + (size < 0)
     for size in given:
-        sizes += (size if size >= 0 else a.size // product,)  # type: ignore[assignment]
+        sizes += (size if size >= 0 else a.size // product,)
     if unknown > 1 or (a.size % product if unknown else a.size != product):
         raise ValueError(MISFIT)
     if a.ndim == 1 and not is_contiguous(a):
-        strides, stride = (), strides_of(a)[0]
+        strides: tuple[int, ...] = ()
+        stride = strides_of(a)[0]
         for size in sizes[::-1]:
             strides, stride = (stride, *strides), stride * size
         return view(a, 0, sizes, strides)
@@ -357,6 +369,12 @@ def _flip(m: Numbers) -> NDArray:
 
 
 # Element by element
+
+
+def choose(condition: Real, a: Real, b: Real) -> Real:
+    """`np.where` for one element. `arithmetic.py` lists it."""
+    chosen: NDArray = np.where(condition, a, b)
+    return chosen[()]
 
 
 @implements(np.where)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler.operations.steps import Function, Item, Items, address, answer, known
+from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply, is_generated_method
 from banditbench.compiler.translation.code import Code
@@ -81,7 +82,9 @@ def _equal(code: Code, a: Value, b: Value) -> Value:
             return apply(code, _in_order, operator.eq, a, b)
         case List(first), List(second) if first is second:
             return apply(code, _in_order, operator.eq, a, b)
-        case Instance(), Instance() if all(cls.__eq__ is object.__eq__ for cls in a.type.classes | b.type.classes):
+        case Instance(), Instance() if not any(
+            overrides_object(cls, "__eq__") for cls in a.type.classes | b.type.classes
+        ):
             return apply(code, operator.is_, a, b)
     raise Unlisted
 
@@ -90,7 +93,7 @@ def _equal(code: Code, a: Value, b: Value) -> Value:
 def _unequal(code: Code, a: Value, b: Value) -> Value:
     if all(isinstance(stored(each.type), Number) for each in (a, b)) or np.ndarray in a.type.classes | b.type.classes:
         raise Unlisted
-    if any(getattr(cls, "__ne__") is not object.__ne__ for cls in a.type.classes if isinstance(a.type, Instance)):  # noqa: B009
+    if isinstance(a.type, Instance) and any(overrides_object(cls, "__ne__") for cls in a.type.classes):
         raise Unlisted
     equal = apply(code, operator.eq, a, b)
     return code.let(stored(equal.type), f"not {code.at_run_time(equal)}")

@@ -12,6 +12,7 @@ from banditbench.api import parts
 from banditbench.compiler.operations.elements import same, visit
 from banditbench.compiler.operations.lists import holders_of_item, shallow_copy
 from banditbench.compiler.operations.steps import Item, answer, known, present
+from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import NO_VALUE, Code
@@ -89,14 +90,12 @@ def _require_one_holder(code: Code, instance: Value, name: Value) -> Value:
 def _never_changes(given: Type) -> bool:
     """Then a copy can be the thing itself."""
     match given:
-        case Array(writable=writable):
-            return not writable
         case List(cls):
             return cls is tuple and _never_changes(given.item)
         case Instance(records):
-            are_frozen = all(each.cls.__setattr__ is not object.__setattr__ for each in records)
+            are_frozen = all(overrides_object(each.cls, "__setattr__") for each in records)
             return are_frozen and all(_never_changes(field) for each in records for field in each.fields.values())
-        case Memory() | Bound():
+        case Array() | Memory() | Bound():
             return False
     return all(map(_never_changes, given.parts))
 
@@ -111,7 +110,7 @@ def _stays_in_place(code: Code, instance: Value, name: Value) -> Value:
     """Whether the field always holds the array or the object that it began with. Copying into that is fastest."""
     record = objects.record_of(instance)
     held = record.fields[known(name)]
-    is_one_thing = isinstance(held, Array) or (isinstance(held, Instance) and len(held.records) == 1)
+    is_one_thing = held.writable if isinstance(held, Array) else isinstance(held, Instance) and len(held.records) == 1
     is_fixed = not record.on_heap and not record.may_lack(known(name)) and known(name) not in record.assigned
     return answer(is_one_thing and is_fixed and not _never_changes(held))
 
@@ -119,7 +118,7 @@ def _stays_in_place(code: Code, instance: Value, name: Value) -> Value:
 @step
 def _as_same_class(code: Code, target: Value, source: Value) -> Value:
     record = objects.record_of(target)
-    if record.frozen or any(name in vars(base) for base in record.cls.__mro__[:-1] for name in _COPIES_ITSELF):
+    if record.frozen or any(overrides_object(record.cls, name) for name in _COPIES_ITSELF):
         raise Obstacle(f"a {record.cls.__name__} is also a global, or has its own way to be copied; copy its fields")
     if not isinstance(source.type, Instance) or record not in source.type.records:
         raise Unlisted

@@ -1,6 +1,6 @@
 """The functions that machine code hands to Python. They run at the interpreter's speed, and the rest at full speed.
 
-Each returns new values, never a view of an argument. One that has its own operation too comes here with other arguments.
+Each returns new values, never a view of an argument. One with an operation of its own comes here for other arguments.
 """
 
 import pkgutil
@@ -8,10 +8,11 @@ from functools import partial
 
 from banditbench.compiler.operations.delegating import in_the_interpreter
 from banditbench.compiler.operations.steps import answer
+from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import rule
-from banditbench.compiler.translation.types import Value
+from banditbench.compiler.translation.types import Value, is_iterator
 
 _WOULD_WRITE = {"out", "overwrite_input", "copy"}
 
@@ -24,6 +25,8 @@ def delegate(prefix: str, names: str) -> None:
 def _call(name: str, code: Code, /, *arguments: Value, **keywords: Value) -> Value:
     if _WOULD_WRITE & keywords.keys():
         raise Unlisted
+    if name.startswith(("math:", "statistics:")):
+        arguments = tuple(apply(code, list, each) if is_iterator(each.type) else each for each in arguments)
     result: Value = in_the_interpreter(code, answer(name), *arguments, **keywords)
     return result
 

@@ -246,7 +246,7 @@ def _dirichlet(rng: Generator, alpha: Numbers) -> NDArray:
     alpha = np.asarray(alpha, item_of(0.0))
     if not (len(alpha) and alpha.min() > 0 and 0.1 <= alpha.max() < np.inf):  # NumPy has another way for these
         return in_the_interpreter("numpy.random:Generator.dirichlet", rng, alpha)
-    draws = rng.standard_gamma(alpha)
+    draws: NDArray = rng.standard_gamma(alpha)
     draws *= 1 / sum(draws)
     return draws
 

@@ -145,7 +145,7 @@ def visit(code: Code, shape: Value, function: Value, operands: Value, out: Value
     strides = [_stretched(code, each, sizes) if isinstance(each.type, Array) else None for each in given]
 
     def at(positions: list[Value]) -> None:
-        offsets = [each and Value(INT, " + ".join(map("{} * {}".format, positions, each))) for each in strides]
+        offsets = [Value(INT, " + ".join(map("{} * {}".format, positions, each))) if each else None for each in strides]
         *elements, _ = (
             code.primitive("element", array_of(each).item, each, offset) if offset and each is not out else each
             for each, offset in zip(given, offsets, strict=True)
@@ -186,7 +186,7 @@ def new_like(code: Code, shape: Value, dtype: Value, operands: Value) -> Value:
     """A new array that lies in memory as the operands do. NumPy's would too, and the order of a sum depends on that."""
     matrices = [each for each in _arrays_among(code, operands) if array_of(each).ndim > 1]
     if all(array_of(each).contiguous for each in matrices):
-        return new_array(code, shape, dtype)
+        return apply(code, new_array, shape, dtype)
     return apply(code, _new_in_their_order, shape, dtype, code.pack(matrices))
 
 

@@ -71,6 +71,8 @@ def _get(code: Code, array: Value, index: Value) -> Value:
 @rule(operator.setitem)
 def _set(code: Code, array: Value, index: Value, value: Value) -> Value:
     parts, item = _parts(code, writable(code, array), index), array_of(array).item
+    if len(item.widths) > 1 and plain.BOOL in item.widths:
+        raise Obstacle("this changes an array that may hold booleans or numbers; make it with a dtype")
     if len(item.widths) > 1:
         apply(code, _require_whole, value)
     if element := _element(code, array, parts):
@@ -196,29 +198,25 @@ def _assign(target: NDArray, value: Numbers) -> None:
     if is_number(value):
         value = cast(value, item_of(target))  # NumPy refuses a NaN even if nothing is assigned to
     source = as_arrays((value,))[0]
-    if (
-        target.ndim == 1
-        and np.ndim(source) == 1
-        and overlap(source, target)
-        and strides_of(source) != strides_of(target)
-    ):
-        if strides_of(source)[0] * strides_of(target)[0] > 0:  # NumPy makes no copy then, and reads what it has written
+    if target.ndim == 1 and np.ndim(source) == 1 and overlap(source, target):
+        [reading], [writing] = strides_of(source), strides_of(target)
+        if reading != writing and reading * writing > 0:  # NumPy makes no copy then, and reads what it has written
             raise ValueError("part of an array was assigned to an overlapping part with another step")
     visit(target.shape, same, (apart(source, target),), target)
 
 
 def _scatter(a: NDArray, positions: tuple[NDArray, ...], value: Numbers) -> None:
     value = cast(value, item_of(a)) if is_number(value) else np.array(value)
-    copies = ()
+    copies: tuple[NDArray, ...] = ()
     for each in positions:
-        copies += (each.copy() if item_of(each) == item_of(a) else each,)  # type: ignore[assignment]
+        copies += (each.copy() if item_of(each) == item_of(a) else each,)
     if len(positions) == a.ndim:
         visit(joint_shape(copies), lambda new, *at: operator.setitem(a, at, new), (value, *copies))
         return
     if len(positions) > 1 or positions[0].ndim > 1:
         raise Unlisted
     rows = np.full((len(positions[0]), *a.shape[1:]), value)
-    for row, position in enumerate(copies[0]):  # type: ignore[misc]
+    for row, position in enumerate(copies[0]):
         a[position] = rows[row]
 
 

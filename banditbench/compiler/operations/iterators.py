@@ -162,7 +162,7 @@ def _sum(items: Items, /, start: Item = 0) -> Item:
             larger, smaller = (total, each) if abs(total) >= abs(each) else (each, total)
             lost += float(larger) - float(following) + float(smaller)
         total = following
-    return total + lost if lost != 0 and math.isfinite(lost) else total
+    return total + lost if _are_pythons_floats(total) and lost != 0 and math.isfinite(lost) else total
 
 
 @step
@@ -191,7 +191,7 @@ def _extreme(beats: Function, items: Items, key: Function, default: Item) -> Ite
     found = False
     for each in items:
         score = each if key is None else key(each)
-        if not found or beats(score, best_score):  # type: ignore[used-before-def,has-type]  # noqa: F821
+        if not found or beats(score, best_score):  # type: ignore[has-type]  # noqa: F821
             best, best_score, found = each, score, True  # noqa: F841
     if found:
         return best

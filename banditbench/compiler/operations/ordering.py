@@ -18,9 +18,6 @@ _SHORT = 100  # NumPy sorts a longer array faster, even with the cost of asking 
 
 def _stable_order(keys: Items, descending: bool) -> NDArray:
     """The positions of the keys in order, by merging runs that double in length."""
-    for key in keys:
-        if is_number(key) and key != key:
-            raise ValueError(_UNORDERED)
     count, width = len(keys), 1
     order, merged = np.arange(count), np.empty(count, int)
     while width < count:
@@ -35,6 +32,10 @@ def _stable_order(keys: Items, descending: bool) -> NDArray:
                 merged[place] = order[right if takes_right else left]
                 left, right = left + (not takes_right), right + takes_right
         order, merged, width = merged, order, 2 * width
+    for place in range(1, count):  # among NaNs, the result would depend on the way of sorting
+        a, b = keys[order[place - 1]], keys[order[place]]
+        if (is_number(a) or isinstance(a, tuple | list)) and not (b <= a if descending else a <= b):
+            raise ValueError(_UNORDERED)
     return order
 
 

@@ -1,5 +1,6 @@
 """NumPy's sums, extremes and the like, over a whole array or along an axis."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -29,17 +30,18 @@ from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import Known, implements, rule
 
+Lane = Callable[[NDArray], Real]
 _PAIRWISE_FROM = 8  # NumPy adds up fewer numbers than this one by one
 _EMPTY = "an empty array had no smallest or largest element"
 
 
-def reduction(*keys: Any) -> Any:
+def reduction(*keys: Any) -> Callable[[Lane], Lane]:
     """List a function of one lane, a 1-D array, as NumPy's function of that name."""
 
     def call(of_lane: Function, code: Code, a: Any, axis: Any = NO_VALUE, *, keepdims: Any = False) -> Any:
         return apply(code, reduced, of_lane, a, axis, keepdims)
 
-    def add(of_lane: Function) -> Function:
+    def add(of_lane: Lane) -> Lane:
         rule(*keys)(partial(call, of_lane))
         return of_lane
 

@@ -1,4 +1,4 @@
-"""What Python does by looking at an object's class: `isinstance`, `getattr`, and the special methods of a plugin's own."""
+"""What Python does by looking at an object's class: `isinstance`, `getattr`, and special methods such as `__len__`."""
 
 import operator
 from functools import partial
@@ -11,7 +11,7 @@ from banditbench.compiler.translation.calls import apply, is_generated_method
 from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import implements, rule
-from banditbench.compiler.translation.types import BOOL, Bound, Instance, Optional, Tuple, Value
+from banditbench.compiler.translation.types import BOOL, Bound, Constant, Instance, Optional, Tuple, Value
 
 _SPECIAL = (len, operator.getitem, operator.setitem, operator.contains, operator.eq, operator.lt, operator.gt)
 
@@ -76,6 +76,8 @@ def _special(function: Any, code: Code, instance: Value, *arguments: Value) -> V
         if not hasattr(method, "__code__") or is_generated_method(method):  # type: ignore[arg-type]
             raise Unlisted
     result = apply(code, instance.as_type(Bound(name, instance.type)), *arguments)
+    if result.type == Constant(NotImplemented):
+        raise Unlisted
     if function is len:
         return apply(code, _length, result)
     return apply(code, bool, result) if function is operator.contains else result

@@ -10,7 +10,11 @@ from banditbench.compiler.operations.steps import NDArray, Numbers
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import Known, implements
 
-UFUNCS = ["expit", "logit", "log_expit", "erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr", "gamma", "gammaln", "digamma", "beta", "betaln", "binom", "betainc", "betaincinv", "gammainc", "gammaincinv", "xlogy", "xlog1py", "entr", "rel_entr", "kl_div"]
+UFUNCS = [
+    *("expit", "logit", "log_expit", "erf", "erfc", "erfinv", "ndtr", "ndtri", "log_ndtr"),
+    *("gamma", "gammaln", "digamma", "gammainc", "gammaincinv", "beta", "betaln", "betainc", "betaincinv", "binom"),
+    *("xlogy", "xlog1py", "entr", "rel_entr", "kl_div"),
+]
 for _name in UFUNCS:
     if isinstance(getattr(special, _name), np.ufunc):
         by_its_own_loop("scipy.special", getattr(special, _name))

@@ -24,6 +24,7 @@ from banditbench.compiler.translation.types import (
     Number,
     Tuple,
     Value,
+    is_iterator,
 )
 
 # For the annotations of operations, which take whatever the function that they stand for takes.
@@ -61,7 +62,9 @@ def array_of(value: Value) -> Array:
 
 def is_sequence(value: Value) -> bool:
     """A list, a deque, a tuple or a range."""
-    return isinstance(value.type, List) or (isinstance(value.type, Tuple) and issubclass(value.type.cls, tuple | range))
+    if isinstance(value.type, Tuple):
+        return issubclass(value.type.cls, tuple | range) and not is_iterator(value.type)
+    return isinstance(value.type, List)
 
 
 def dtype_of(dtype: Value) -> Number:
@@ -186,7 +189,9 @@ def ufunc_on_floats(code: Code, name: str, *operands: Value) -> Value:
     """NumPy's or SciPy's own inner loop, on one number from each operand."""
     ufunc = symbol(code, answer(f"ufunc {name} {'d' * len(operands)}->d"))
     padded = [*operands, *[Value(FLOAT, "0.0")] * (3 - len(operands))]
-    return c_maths(code, answer(runtime.APPLY), ufunc, answer(len(operands)), *padded)
+    return code.primitive(
+        "external", FLOAT, ufunc, Value(INT, str(len(operands))), *padded, settings=(runtime.APPLY, True)
+    )
 
 
 @step

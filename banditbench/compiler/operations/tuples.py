@@ -10,13 +10,13 @@ from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted, in_conflict
 from banditbench.compiler.translation.program import stored
 from banditbench.compiler.translation.table import rule, step
-from banditbench.compiler.translation.types import INT, NEVER, NONE, Conflict, Constant, Tuple, Type, Value
+from banditbench.compiler.translation.types import INT, NEVER, NONE, Conflict, Constant, Tuple, Type, Value, is_iterator
 
 OUT_OF_RANGE = "an index was out of range"
 
 
 def members_of(code: Code, value: Value, cls: type = tuple) -> tuple[Value, ...]:
-    if not isinstance(value.type, Tuple) or not issubclass(value.type.cls, cls):
+    if not isinstance(value.type, Tuple) or not issubclass(value.type.cls, cls) or is_iterator(value.type):
         raise Unlisted
     return code.members(value)
 

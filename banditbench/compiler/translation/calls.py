@@ -214,7 +214,9 @@ def _fill_dataclass(code: Code, instance: Value, cls: Any, given: dict[str, Any]
         if not isinstance(value, Value) and field.default_factory is not dataclasses.MISSING:
             code.program.place = (code.program.place, field.name)  # so that each field's list is its own
             value = apply(code, field.default_factory)
-        if value is not dataclasses.MISSING:
+        if value is not dataclasses.MISSING and cls.__dataclass_params__.frozen:
             objects.write_field(code, instance, field.name, constant(code, value))
-    if hasattr(cls, "__post_init__"):
+        elif value is not dataclasses.MISSING:
+            objects.set_attribute(code, instance, field.name, constant(code, value), partial(apply, code))
+    if "__post_init__" in cls.__init__.__code__.co_names:
         apply(code, cls.__post_init__, instance, *given.values())

@@ -386,7 +386,7 @@ class Code:
 
 
 def _literal(number: Any, wanted: Number) -> str:
-    if isinstance(number, int) and not -(2**63) <= number < 2**63:
+    if isinstance(number, int) and abs(number) >= (2**1023 if wanted.widths == {plain.FLOAT} else 2**63):
         raise Obstacle("whole numbers beyond 64 bits do not compile; write it as a float, such as 1e30")
     if wanted.plain != plain.FLOAT:
         return repr(bool(number)) if wanted.plain == plain.BOOL else f"({int(number)})"

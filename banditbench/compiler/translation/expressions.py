@@ -80,7 +80,13 @@ class Expressions:
 
     def stand_at(self, node: ast.expr | ast.stmt) -> None:
         if not self.definition.is_operation:
-            self.code.program.place = self.code.key, type(node), node.lineno, node.col_offset, node.end_col_offset
+            self.code.program.place = (
+                self.code.key,
+                type(node).__name__,
+                node.lineno,
+                node.col_offset,
+                node.end_col_offset,
+            )
 
     def apply(self, node: ast.expr | ast.stmt, function: Any, /, *arguments: Any, **keywords: Any) -> Value:
         self.stand_at(node)

@@ -1,4 +1,4 @@
-"""What `for` can walk over. Nothing here makes an iterator at run time: a loop counts, and reads the item at its count."""
+"""What `for` can walk over. No iterator exists at run time: a loop counts, and reads the item at its count."""
 
 import itertools
 import operator
@@ -72,7 +72,9 @@ def _reader(code: Code, items: Value) -> Reader:
             return _ITERATORS[cls](code, *map(code.at_run_time, code.members(items)))
         case Tuple() if is_generated(items):
             raise Obstacle("a generator expression inside another iterator does not compile; put it in [brackets]")
-        case Tuple() | Array() | List():
+        case Tuple(members, cls) if issubclass(cls, tuple):
+            return _sequence(code, items.as_type(Tuple(members)))
+        case Array() | List():
             return _sequence(code, items)
         case Constant(None):
             raise code.stop("None was used as a value")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.compiler.reach import is_plain, is_translated, why_not_plain
+from banditbench.compiler.reach import is_plain, is_translated, overrides_object, why_not_plain
 from banditbench.compiler.translation.code import NO_VALUE, Code
 from banditbench.compiler.translation.obstacles import SEE_LIST, Obstacle, Reported, Unlisted, in_conflict
 from banditbench.compiler.translation.sources import Definition
@@ -121,7 +121,7 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Appl
         member = inspect.getattr_static(record.cls, name, None)
         if isinstance(member, property) and member.fset:
             apply(member.fset, one, value)
-        elif isinstance(member, property) or record.cls.__setattr__ is not object.__setattr__:
+        elif isinstance(member, property) or overrides_object(record.cls, "__setattr__"):
             raise code.stop(f"the field '{name}' cannot be set")
         elif not isinstance(member, MemberDescriptorType) and (
             hasattr(member, "__set__") or not record.cls.__dictoffset__

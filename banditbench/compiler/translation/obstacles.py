@@ -25,7 +25,7 @@ class Unreachable(Exception):
     """The run never gets past the code that was last written."""
 
 
-SEE_LIST = "write it with the operations that the manual lists under 'What compiles'"
+SEE_LIST = "write it with the operations in docs/compiling.md"
 NO_DICTS = "dicts do not compile; use a list or an array, indexed by the arm"
 NO_SETS = "sets do not compile; use a list, or an array of booleans"
 NO_TEXT = "strings can only be compared; build them in __init__"

@@ -6,10 +6,10 @@ program is written again and again, until a pass changes no type. Only that last
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum
 from types import FunctionType
 from typing import TypeAlias
 
+from banditbench.compiler.layout import is_token
 from banditbench.compiler.plain import Function
 from banditbench.compiler.translation.obstacles import Obstacle
 from banditbench.compiler.translation.sources import Definition, definition_of
@@ -185,7 +185,7 @@ def stored(given: Type) -> Type:
     match given:
         case Constant(value) if type(value) in NUMBERS:
             return Number.of(type(value))
-        case Constant(value) if type(value) is str or (isinstance(value, Enum) and not isinstance(value, int | str)):
+        case Constant(value) if is_token(value):
             return Token(type(value))
         case Tuple(members):
             return replace(given, members=tuple(map(stored, members)))

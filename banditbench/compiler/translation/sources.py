@@ -3,9 +3,10 @@
 import __future__
 
 import ast
+import builtins
 import inspect
 import linecache
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -63,7 +64,7 @@ class Definition:
     def signature(self) -> inspect.Signature:
         """Each annotation is only the name that it has in the source."""
         given, kind = self.node.args, inspect.Parameter
-        kinds = [
+        kinds: list[tuple[Sequence[ast.arg | None], Any]] = [
             (given.posonlyargs, kind.POSITIONAL_ONLY),
             (given.args, kind.POSITIONAL_OR_KEYWORD),
             ([given.vararg], kind.VAR_POSITIONAL),
@@ -102,7 +103,7 @@ class Definition:
             with suppress(ValueError):  # the variable has no value yet
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             raise KeyError(name)
-        return function.__globals__[name] if name in function.__globals__ else function.__builtins__[name]
+        return function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
 
 
 def _name_in(annotation: ast.expr | None) -> str:
@@ -166,7 +167,7 @@ def _shown(constant: object) -> object:
 def _located(unit: ast.Module, code: CodeType) -> ast.FunctionDef | ast.Lambda | None:
     if code.co_name != "<lambda>":
         named = (each for each in ast.walk(unit) if isinstance(each, ast.FunctionDef) and each.name == code.co_name)
-        first_lines = {min(part.lineno for part in (each, *each.decorator_list)): each for each in named}
+        first_lines = {min([each.lineno, *(part.lineno for part in each.decorator_list)]): each for each in named}
         return first_lines.get(code.co_firstlineno)
     # Several lambdas may share a line. Ours is the innermost whose body holds all of the code's places.
     places = [(line, start) for line, _, start, end in code.co_positions() if line and start is not None and end]

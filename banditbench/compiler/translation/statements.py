@@ -26,8 +26,6 @@ from banditbench.compiler.translation.types import (
     Tuple,
     Type,
     Value,
-    contains,
-    is_iterator,
 )
 
 
@@ -209,9 +207,9 @@ class _Statements(Expressions):
             for member in self.code.members(items):  # unrolled, so its members may be of any types
                 body(member)
             return
-        if not self.definition.is_operation and contains(items.type, is_iterator) and is_generated(items):
-            if Flattened in items.type.classes or free_in(node.iter) & set(assigned_in(node)):
-                self.note(Obstacle("looping over this generator does not compile; make a list of it"), node)
+        could_mislead = Flattened in items.type.classes or free_in(node.iter) & set(assigned_in(node))
+        if is_generated(items) and could_mislead and not self.definition.is_operation:
+            self.note(Obstacle("looping over this generator does not compile; make a list of it"), node)
         self._with_else(node, partial(for_each, self.code, items, body))
 
     def _with_else(self, node: ast.For | ast.While, loop: "partial[None]") -> None:

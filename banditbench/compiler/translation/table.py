@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from banditbench.compiler.translation.types import Value
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Marks a parameter whose value must be known before the run, such as an axis.
@@ -43,7 +45,7 @@ def rule(*keys: Any, takes_none: bool = False, is_fallback: bool = False) -> Cal
     return lambda function: _listed(function, keys, Operation(function, True, takes_none, is_fallback))
 
 
-def step(function: Callable[..., Any]) -> Callable[..., Any]:
+def step(function: Callable[..., Value]) -> Callable[..., Any]:
     """A rule that is its own key, for the functions of `implements` to call."""
     return rule(function, takes_none=True)(function)
 

@@ -72,8 +72,11 @@ class Constant(Type):
 
     def _key(self) -> Hashable:
         if type(self.value) in NUMBERS:
-            return type(self.value), repr(self.value)
-        return (type(self.value), self.value) if isinstance(self.value, Hashable) else id(self.value)
+            return repr(self.value)  # which tells 1 from 1.0 and True, and finds a NaN equal to itself
+        try:
+            return hash(self.value), id(type(self.value)), self.value
+        except TypeError:
+            return id(self.value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Constant) and self._key() == other._key()
@@ -248,7 +251,7 @@ class Record:
     """The fields of the objects of one class. In memory, the record's number comes before them.
 
     Attributes:
-        always_set: The fields that every object has from its start. Each other one follows a word that says if it is set.
+        always_set: The fields that every object has from its start. Each other one has a flag before it.
         unsupported: For each field that cannot be compiled, why.
         assigned: The fields that a method assigns to.
         frozen: Whether one of the objects is also a global, which compiled code takes for a constant.
@@ -297,7 +300,7 @@ class Instance(Type):
 
 @dataclass(frozen=True)
 class Bound(Type):
-    """A function with its first argument: a method with its object, or an inner function with the values that it reads."""
+    """A function with its first argument: a method with its object, or an inner function with what it reads."""
 
     function: Any
     first: Type

@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+import statistics
 from importlib import import_module
 from pathlib import Path
 
@@ -63,14 +64,18 @@ OWNERS = {
     "Python": "builtins",
     "`list`, `deque`, `tuple`": "builtins:list collections:deque builtins:tuple",
     "`math`": "math",
-    "Other standard modules": "bisect collections copy heapq itertools statistics",
+    "`itertools`": "itertools",
+    "`statistics`": "statistics",
+    "`bisect`, `heapq`, `copy`": "bisect heapq copy",
     "`np`": "numpy",
     "Arrays": "numpy:ndarray",
     "`np.linalg`": "numpy.linalg",
     "`rng`": "numpy.random:Generator",
     "`scipy.special`": "scipy.special",
     "`scipy.stats`": "scipy.stats",
-    "Its laws": "scipy.stats:norm scipy.stats:binom",
+    "`stats.norm`": "scipy.stats:norm",
+    "`stats.beta`": "scipy.stats:beta",
+    "The other laws": "scipy.stats:gamma scipy.stats:binom",
 }
 
 
@@ -82,7 +87,7 @@ def compiling(text: str) -> str:
     for title, owners in OWNERS.items():
         names = {}
         for owner in map(pkgutil.resolve_name, owners.split()):
-            for name in dir(owner):
+            for name in statistics.__all__ if owner is statistics else dir(owner):
                 if not name.startswith("_") and (ways := operations_for(getattr(owner, name, None))):
                     names[name] = "†" if all(each.is_fallback for each in ways) else ""
         rows.append(f"| {title} | {', '.join(f'`{name}`{mark}' for name, mark in sorted(names.items()))} |\n")

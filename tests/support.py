@@ -18,6 +18,7 @@ from scipy.special import rel_entr
 
 import banditbench
 from banditbench.execution.local import LocalExecutor
+from banditbench.execution.modes import ModeChooser
 from banditbench.execution.survey import survey_of
 from banditbench.suite.plan import SuiteOptions, make_plan
 
@@ -40,6 +41,13 @@ def run(scenarios, policies, horizon=300, runs=4, suite=(), **options):
 def surveyed(suite):
     with LocalExecutor(1) as executor:
         return survey_of(make_plan(suite, SuiteOptions()), executor)
+
+
+def modes_of(suite):
+    survey = surveyed(suite)
+    with LocalExecutor(1) as executor:
+        pairs = [each.pair for each in survey.playable]
+        return ModeChooser(executor, survey.scenarios).modes(pairs, [0] * len(pairs))
 
 
 def assert_same_numbers(one, other):

@@ -37,7 +37,8 @@ EXACT = {
         *lines(f"""
             -x, +u, -{MIXED} # -big # -p # abs(x), abs(p), abs(yes) # abs(big) # abs(long) # pow(x, 2) # 2 ** -i
             2 ** -k
-            x * 2**64 # x ** 0.5 # u ** 2 # big ** 8 # divmod(x, y) # divmod(big, huge) # (x if p else u) / y # 1 / -(0 if p else u)
+            x * 2**64 # x ** 0.5 # u ** 2 # big ** 8
+            divmod(x, y) # divmod(big, huge) # (x if p else u) / y # 1 / -(0 if p else u)
             1 / (-(0 if p else x) * -np.float64(2))
         """),
     ],
@@ -136,7 +137,7 @@ EXACT = {
         M[np.ix_(mask, mask)] # M[at, 1:] # a[range(i)] # a[i] = big; a # at[i] = x; at # mask[i] = x; mask
         a[i:j] = x; a
         a[:] = b; a # a[1:] = a[:-1]; a # a[::-1] = a; a # at[:] = a; at # at[i:j] = x; at # M[i] = xs; M
-        M[:, j] = M[i] + 0; M # a[::2] = a[: (len(a) + 1) // 2]; a
+        M[:, j] = M[i] + 0; M # a[::2] = (a if i > 1 else b)[: (len(a) + 1) // 2]; a
         a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a; a # a[at] += 1; a # at[at] = i; at # M[at] = a; M
         M[:, mask] = x; M
         M[:, at] = N; M # M[at, at] = a; M # M[M < 0.5] *= 2; M # a.fill(x); np.fill_diagonal(M, i); a, M
@@ -219,7 +220,8 @@ EXACT = {
         *each("rng.$(x)", "standard_gamma poisson geometric exponential standard_t chisquare pareto weibull"),
         *each("rng.$(x, y)", "uniform normal gamma beta lognormal gumbel laplace logistic"),
         *lines("""
-            rng.beta(0.001, 0.002) # rng.beta(a + 1, 3 * b) # rng.normal(a, b, size=(2, len(a))) # rng.gamma(5 * a)
+            rng.binomial(100, 3 * x) # rng.beta(0.001, 0.002)
+            rng.beta(a + 1, 3 * b) # rng.normal(a, b, size=(2, len(a))) # rng.gamma(5 * a)
             rng.normal(size=4000)
             rng.binomial(big, x) # rng.binomial(100 * at, a) # rng.poisson(30 * a) # rng.normal(0, x, i)
             rng.uniform(xs, 2)
@@ -254,7 +256,8 @@ EXACT = {
         *each("np.$(M, axis=(0, 1))", "min max"),
         *each("np.$(a, i)", "partition argpartition percentile pad"),
         *lines("""
-            math.factorial(i), math.isqrt(big) # math.fsum(2 * e for e in xs) # np.quantile(a, x) # np.digitize(x, np.sort(a))
+            math.factorial(i), math.isqrt(big) # math.fsum(2 * e for e in xs)
+            np.quantile(a, x) # np.digitize(x, np.sort(a))
             np.lexsort((a, at))
             np.unravel_index(i, M.shape) # np.insert(a, i, x) # np.delete(a, at) # np.repeat(a, at) # np.tile(a, (2, 1))
             np.interp(x, a, b)
@@ -404,10 +407,13 @@ EXACT = {
     """),
 }
 
+ALWAYS_RAISE = {"counts += a; counts", "counts /= 2; counts"}
+
 # The manual names these as the functions whose last bits may differ.
 ROUNDED = {
     "rounded": lines("""
-        a[::-1] ** x, np.exp(a[::-1]), np.power(x, y) # a **= x; a # special.logsumexp(a), special.logsumexp(M, axis=0) # M[:, ::2].sum()
+        a[::-1] ** x, np.exp(a[::-1]), np.power(x, y) # a **= x; a
+        special.logsumexp(a), special.logsumexp(M, axis=0) # M[:, ::2].sum()
         sum(e if e > 0.5 else np.float64(e) for e in xs) # stats.beta.ppf(x, i + 1, 3 * a.clip(0.1, 9))
     """),
 }

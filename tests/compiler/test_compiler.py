@@ -2,11 +2,12 @@
 
 import os
 import random
+import traceback
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SWITCH, assert_same_numbers, cli, run, write, write_plugin, write_suite
+from support import SWITCH, assert_same_numbers, cli, modes_of, run, write, write_plugin, write_suite
 
 from banditbench import IndexPolicy, Policy
 
@@ -58,13 +59,13 @@ def test_arrays_may_be_rebound_and_allocated():
     [
         "(t * 2**62) % 3",
         "int(4 * 2 ** (t - t - 1))",
+        "int(t**8 > 0)",
         "(t << 60) % 3",
         "int(t * 1e30) % 3",
-        "int(1 / self.zeros[0] > 0)",
     ],
 )
 def test_where_machine_arithmetic_differs_pythons_answer_stands(late):
-    path = policy(f"{late} if t > {LATE} else 0", fields="self.zeros = np.zeros(1)")
+    path = policy(f"{late} if t > {LATE} else 0")
     assert f"round {LATE + 1}" in assert_as_interpreted(path, "interpreted")
 
 
@@ -75,6 +76,8 @@ def test_where_machine_arithmetic_differs_pythons_answer_stands(late):
         ("int(self.zeros[-t])", "IndexError: index -251 is out of bounds"),
         ("int(1 / (t - t) > 0)", "ZeroDivisionError"),
         ("int(math.sqrt(-t) > 0)", "ValueError"),
+        ("int(rng.normal(0, -1) > 0)", "ValueError"),
+        ("len(self.zeros[np.ones(2, bool)])", "IndexError: boolean index"),
     ],
 )
 def test_what_python_refuses_is_an_error_with_its_line(late, cause):
@@ -83,24 +86,69 @@ def test_what_python_refuses_is_an_error_with_its_line(late, cause):
     assert f"run 0, round 251: {cause}" in results.reason.item() and "mine.py, line 12" in results.reason.item()
 
 
-def test_a_difference_that_raises_nothing_is_caught_by_the_trial():
-    # NumPy adds two booleans as "or"; machine code counts them.
-    path = policy("int(self.yes[0] + self.yes[1])", fields="self.yes = np.ones(2, bool)")
-    assert "runs differ from round 1" in assert_as_interpreted(path, "interpreted")
-
-
 @pytest.mark.parametrize(
-    ("select", "fields", "why"),
+    "late",
     [
-        ("self.arms[t % 3]", "self.arms = [0, 1, 2]", "line 12, in Mine.select: the field 'arms' is a list"),
-        ("int(np.polyval(self.a, t)) % 3", "self.a = np.ones(2, np.float32)", "line 12"),
-        ("print(end='') or 0", "pass", "line 12"),
-        ("int(self.a[0] + self.b[0])", "self.a = self.b = np.zeros(1)", "two fields share one array"),
+        "int(np.argsort(self.ties)[-1]) % 3",
+        "(self.ties[0] > 0) + (self.ties[1] > 0) + 0",
+        "int(np.sum([0.1] * 10) == 1) + int(round(2.675 + t - t, 2) == 2.67)",
     ],
 )
-def test_what_cannot_compile_runs_interpreted_and_says_why_in_a_few_lines(select, fields, why):
-    reason = assert_as_interpreted(policy(select, fields=fields), "interpreted")
-    assert why in reason and len(reason.splitlines()) <= 2 and len(reason) < 300
+def test_ties_booleans_and_rounding_are_numpys_and_pythons_own(late):
+    assert_as_interpreted(policy(f"{late} if t > {LATE} else 0", fields="self.ties = np.ones(40)"), "compiled")
+
+
+def test_a_nan_in_an_array_of_integers_is_pythons_error():
+    update = f"self.n[0] = reward if self.n[1] < {LATE} else math.nan; self.n[1] += 1"
+    results = played(policy("self.n[0] % 3", update, "self.n = np.zeros(2, int)"))
+    assert (
+        results.status.item() == "failed" and "round 251: ValueError: cannot convert float NaN" in results.reason.item()
+    )
+
+
+def test_endless_recursion_is_pythons_error():
+    results = played(policy(f"self.select(t, rng) if t > {LATE} else 0"))
+    assert results.status.item() == "failed" and "round 251: RecursionError" in results.reason.item()
+
+
+class TwoFaced(IndexPolicy):
+    """Its compiled and its interpreted rule differ, as they would after a fault of the compiler."""
+
+    name, compiled = "two-faced", True
+
+    def __init__(self, problem):
+        super().__init__(problem)
+        self.sign = -1 if _is_being_interpreted() else 1
+
+    def index(self, arm, t):
+        return self.sign * self.means[arm]
+
+
+def _is_being_interpreted():
+    return any(frame.f_code.co_name == "_play_interpreted" for frame, _ in traceback.walk_stack(None))
+
+
+@pytest.mark.parametrize("arms", [3, 100, 3000])
+def test_the_trial_reaches_the_real_rule_whatever_the_number_of_arms(arms):
+    scenario = {"environment": "piecewise", "means": [np.linspace(0.9, 0.1, arms).tolist()], "rewards": "beta"}
+    [mode] = modes_of({"scenarios": [scenario], "policies": [TwoFaced], "horizon": 10_000})
+    assert mode.engine != "compiled" and "runs differ" in mode.note
+
+
+class Worded(Policy):
+    name, compiled = "worded", True
+
+    def __init__(self, problem, side="left"):
+        self.side = side
+
+    def select(self, t, rng):
+        return 0 if self.side == "left" else 1 if self.side in ("middle", "centre") else 2
+
+
+def test_all_values_of_a_string_share_a_program():
+    policies = [{"name": Worded, "side": each} for each in ("left", "centre", "right")]
+    assert len({each.spec.entry for each in modes_of({"scenarios": [SWITCH], "policies": policies})}) == 1
+    assert run(SWITCH, policies).pulls.sum("run").argmax("arm").values.ravel().tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("compiled", [True, False])

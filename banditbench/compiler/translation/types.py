@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -312,6 +313,10 @@ class Bound(Type):
     @property
     def parts(self) -> tuple[Type, ...]:
         return (self.first,)
+
+    @property
+    def classes(self) -> frozenset[type]:
+        return frozenset([MethodType])
 
     def __str__(self) -> str:
         return "function"

@@ -23,8 +23,7 @@ def translate(layout: Layout, texts: Mapping[str, str]) -> Function:
     """The function `kernel(address of the slots, first row, end row)`, for a layout's shapes."""
 
     def write(code: Code) -> None:
-        address, first_row, end_row = parameters = [code.fresh(INT, name) for name in ("slots", "first", "end")]
-        code.parameters = parameters
+        address, first_row, end_row = (code.parameter(INT, name) for name in ("slots", "first", "end"))
         slots = code.primitive("at_address", MEMORY, address)
         with code.counting(f"{end_row} - {first_row}") as count:
             loader = Loader(code, slots, layout.parts)
@@ -55,7 +54,7 @@ def until_settled(program: Program, write: Callable[[Code], None]) -> Function:
         raise Uncompilable("the types of its values keep changing; give each field and variable one type")
     if obstacles := list(dict.fromkeys([*code.obstacles, *_cycles(program)])):
         raise Uncompilable(*filter(None, obstacles) if any(obstacles) else ["the type of a value could not be found"])
-    return code.finished("kernel", code.parameters, NONE)
+    return code.finished("kernel", NONE)
 
 
 def _cycles(program: Program) -> Iterable[str]:

@@ -62,13 +62,13 @@ class Function:
     """
 
     name: str
-    source: str = field(compare=False)
-    parameters: tuple[Plain, ...] = field(compare=False)
-    result: Plain = field(compare=False)
+    source: str = field(compare=False, repr=False)
+    parameters: tuple[Plain, ...] = field(compare=False, repr=False)
+    result: Plain = field(compare=False, repr=False)
     variables: dict[str, Plain] = field(compare=False, repr=False)
     uses: dict[str, "Function | Primitive"] = field(compare=False, repr=False)
-    checks_indices: bool = field(compare=False)
-    is_operation: bool = field(compare=False)
+    checks_indices: bool = field(compare=False, repr=False)
+    is_operation: bool = field(compare=False, repr=False)
 
     @cached_property
     def is_heavy(self) -> bool:

@@ -70,11 +70,13 @@ def owner_of(array: Any) -> object:
 
 @dataclass
 class Reach:
-    """Attributes:
-    code: The classes of the objects, and the functions in their fields.
-    names: Every name in the methods and the helpers. Only the fields of those names need to be compiled.
-    constants: The ids of the arrays, lists and objects that those reach as globals or through a class.
-    functions: The methods and the helpers.
+    """What some compiled methods can reach.
+
+    Attributes:
+        code: The classes of the objects, and the functions in their fields.
+        names: Every name in the methods and the helpers. Only the fields of those names need to be compiled.
+        constants: The ids of the arrays, lists and objects that those reach as globals or through a class.
+        functions: The methods and the helpers.
     """
 
     code: list[Any] = field(default_factory=list)
@@ -125,7 +127,8 @@ def reach_from(start: type | FunctionType, with_init: bool = False) -> Reach:
             seen.add(id(value))
             if not is_translated(value):
                 reach.constants.add(id(owner_of(value) if isinstance(value, np.ndarray) else value))
-                waiting += [type(value)] * is_translated(type(value))
+                if is_translated(type(value)):
+                    waiting.append(type(value))
             elif isinstance(value, FunctionType):
                 reach.functions.append(value)
                 reach.names |= _names_used_by(value)

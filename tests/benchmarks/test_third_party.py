@@ -5,10 +5,11 @@ import time
 
 import numpy as np
 import pytest
-from support import run
+from support import ROOT, run
 from timing import FIGURES, autoregressive, bernoulli, per_round
 
 from banditbench import Policy
+from banditbench.registry.catalogue import Kind, Registry
 
 
 class TextbookUcb1(Policy):
@@ -65,3 +66,16 @@ def test_what_worker_processes_and_copies_cost(timed):
     )
     short, long = (per_round(bernoulli(), Idle, horizon, 100_000 // horizon) for horizon in (10, 10_000))
     FIGURES["µs that a run of an interpreted plugin costs beside its rounds"] = (short - long) * 10 / 1e3
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/data/drafts").glob("*.py")), ids=lambda each: each.stem)
+def test_what_compiling_gains_for_a_first_draft(benchmark, path):
+    """Against the same policy in Python, with the loop and the environment still compiled."""
+    classes = {each.kind: each.item for each in Registry().add(path)}
+    if Kind.ENVIRONMENT in classes and Kind.POLICY not in classes:
+        pytest.skip("it has no policy")
+    scenario = {"environment": classes[Kind.ENVIRONMENT]} if path.stem == "contextual" else bernoulli(segments=2)
+    policy = classes[Kind.POLICY]
+    compiled = benchmark.pedantic(per_round, (scenario, policy, 2_000, 10))
+    in_python = type(policy.__name__, (policy,), {"name": policy.name, "compiled": False})
+    FIGURES[f"first draft {path.stem}, Python ÷ compiled"] = per_round(scenario, in_python, 2_000, 2) / compiled

@@ -24,7 +24,6 @@ from banditbench.compiler.operations.delegating import in_the_interpreter
 from banditbench.compiler.reach import reach_from, reach_of
 from banditbench.compiler.translation import objects, types
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE
 from banditbench.compiler.translation.iteration import for_each
 from banditbench.compiler.translation.loading import Loader
 from banditbench.compiler.translation.obstacles import Unreachable
@@ -146,7 +145,7 @@ def _export(code, value):
     match value.type:
         case types.Optional():
             is_none = code.let(types.BOOL, f"{value} is None")
-            code.branch(is_none, lambda: _export(code, NO_VALUE), lambda: _export(code, code.present(value)))
+            code.branch(is_none, lambda: _export(code, types.NO_VALUE), lambda: _export(code, code.present(value)))
         case types.Tuple():
             for each in code.members(value):
                 _export(code, each)
@@ -160,7 +159,7 @@ def _export(code, value):
             classes = " ".join(_name(each) for each in held.classes)
             value = value.as_type(types.INT) if isinstance(held, types.Token) else value
             apply(code, in_the_interpreter, "differential:receive", classes, value)
-    return NO_VALUE
+    return types.NO_VALUE
 
 
 def _name(cls):
@@ -205,7 +204,7 @@ class Snippets:
         layout = self._layout(typical)
 
         def write(code):
-            address, wanted, seed = code.parameters = [code.fresh(types.INT) for _ in range(3)]
+            address, wanted, seed = (code.parameter(types.INT, name) for name in ("slots", "snippet", "seed"))
             slots = code.primitive("at_address", types.MEMORY, address)
             loader = Loader(code, slots, layout.parts)
             inputs = loader.value(layout.roots[0], slots)

@@ -138,7 +138,8 @@ EXACT = {
         a[i:j] = x; a
         a[:] = b; a # a[1:] = a[:-1]; a # a[::-1] = a; a # at[:] = a; at # at[i:j] = x; at # M[i] = xs; M
         M[:, j] = M[i] + 0; M # a[::2] = (a if i > 1 else b)[: (len(a) + 1) // 2]; a
-        a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a; a # a[at] += 1; a # at[at] = i; at # M[at] = a; M
+        a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a if i > 1 else b; a # a[at] += 1; a
+        at[at if j > 1 else at + 0] = i; at # M[at] = a; M
         M[:, mask] = x; M
         M[:, at] = N; M # M[at, at] = a; M # M[M < 0.5] *= 2; M # a.fill(x); np.fill_diagonal(M, i); a, M
         w = np.array([i if e > 0.5 else e for e in xs]); w[0] = 0.25 * j; w
@@ -199,7 +200,7 @@ EXACT = {
     "iteration": lines("""
         sum(xs), sum(a), sum(ns), sum(mask), sum(window, x) # sum([0.1] * 10) # sum(e > 0.5 for e in a)
         sum(counts.tolist())
-        math.prod(xs) # min(xs), max(a) # min(x, y), max(x, y, i), max(0, u) # max(pairs)
+        sum(e * a for e in xs) # math.prod(xs) # min(xs), max(a) # min(x, y), max(x, y, i), max(0, u) # max(pairs)
         min(ns, default=None), max(window, default=x)
         min(pairs, key=lambda e: e[1]) # max((e for e in ns if e != i), key=abs)
         any(e > x for e in xs), all(xs), any(at)
@@ -317,7 +318,9 @@ EXACT = {
                 ns.remove(e)
         ns
 
-        x, y = y, x
+        v_1, v_2, x_is_set = x, y, p
+        v_1, v_2 = v_2, v_1
+        x, y = v_1, v_2
         i = a[i] = j
         x, y, a, i + (i := 2)
 

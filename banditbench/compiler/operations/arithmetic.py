@@ -1,263 +1,39 @@
-"""Operators and NumPy's element-wise functions, on numbers and on arrays.
+"""The formulas of the operators and of NumPy's element-wise functions."""
 
-The class of a result is found by trying the real function on a sample of each class that the operands may have.
-"""
-
-import itertools
 import math
 import operator
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from banditbench.compiler import plain
-from banditbench.compiler.operations.arrays import choose, item_of
-from banditbench.compiler.operations.elements import (
-    apart,
-    as_arrays,
-    combined,
-    joint_shape,
-    new_like,
-    result_of,
-    same,
-    strides_of,
-    visit,
-    writable,
+from banditbench.compiler.operations.choosing import choose
+from banditbench.compiler.operations.elementwise import (
+    FORMULAS,
+    ZERO_MAY_HAVE_THE_WRONG_SIGN,
+    Formula,
+    Rule,
+    Way,
+    by_its_own_loop,
+    elementwise,
+    through_loop,
 )
 from banditbench.compiler.operations.steps import (
-    Function,
-    NDArray,
-    Numbers,
     Real,
     answer,
-    array_of,
     c_maths,
-    cast,
-    inner_loop,
-    is_number,
-    is_sequence,
-    known,
-    number_of,
-    ufunc_on_floats,
 )
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import LARGEST_EXACT, NO_VALUE, Code
-from banditbench.compiler.translation.expressions import power_that_may_be_a_float
-from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
-from banditbench.compiler.translation.table import Known, implements, rule, step
+from banditbench.compiler.translation.code import Code
+from banditbench.compiler.translation.stand_ins import power_that_may_be_a_float
+from banditbench.compiler.translation.table import implements, rule
 from banditbench.compiler.translation.types import (
-    BOOL,
     FLOAT,
     INT,
-    NONE,
-    NUMBERS,
-    WIDTHS,
-    Array,
-    Constant,
-    Number,
     Value,
 )
 
 OVERFLOW, BY_ZERO = "a whole number passed 64 bits", "a number was divided by zero"
-_ZERO_MAY_HAVE_THE_WRONG_SIGN = "a number that may be whole or a float is negated: -0 is 0, and -0.0 is not 0.0"
-_OF_WIDTH = {plain.BOOL: BOOL, plain.INT: INT, plain.FLOAT: FLOAT}
-
-# An expression for numba, such as "{} + {}"; a function of plain numbers; or a `Writer`, which writes the code.
-Way = str | Callable[..., Any] | None
-
-
-class Writer(partial[Value]):
-    pass
-
-
-@dataclass(frozen=True)
-class Formula:
-    """How to work a function out in each width.
-
-    Attributes:
-        strictly: The way for floats where Python's own numbers may meet, if those raise where NumPy's do not.
-        is_test: Whether it works in the width of its operands, instead of that of its result.
-        loop: The name of the ufunc, if its own inner loop is the way for floats.
-    """
-
-    floats: Way = None
-    integers: Way = None
-    booleans: Way = None
-    strictly: Way = None
-    is_test: bool = False
-    loop: str = ""
-
-
-_FORMULAS: dict[Any, Formula] = {}
-
-
-def elementwise(ufunc: Any, sign: Any = None, **ways: Any) -> None:
-    """List a function of NumPy's; and `sign`, the operator that means it for arrays, with its form in place."""
-    _FORMULAS[ufunc] = Formula(**ways)
-    rule(ufunc)(partial(_call_ufunc, ufunc))
-    if sign:
-        rule(sign)(partial(_call_operator, sign, ufunc))
-    if in_place := getattr(operator, f"i{sign.__name__.rstrip('_')}", None) if sign else None:
-        rule(in_place)(partial(_call_in_place, sign, ufunc))
-
-
-def by_its_own_loop(module: str, *ufuncs: Any) -> None:
-    for ufunc in ufuncs:
-        name = f"{module}:{ufunc.__name__}"
-        elementwise(ufunc, floats=Writer(_through_loop, name), loop=name)
-
-
-def _through_loop(name: str, code: Code, *operands: Value) -> Value:
-    return ufunc_on_floats(code, name, *operands)
-
-
-def _call_ufunc(ufunc: Any, code: Code, *operands: Value, out: Value = NO_VALUE, where: Value = NO_VALUE) -> Value:
-    if len(operands) != getattr(ufunc, "nin", len(operands)) or (out.type == NONE and where.type != NONE):
-        raise Unlisted
-    if out.type != NONE:
-        return apply(code, _into, out, True if where.type == NONE else where, apply(code, ufunc, *operands))
-    if not any(isinstance(each.type, Array) or is_sequence(each) for each in operands):
-        return _on_numbers(code, ufunc, _FORMULAS[ufunc], operands)
-    operands = code.members(as_arrays(code, code.pack(operands)))
-    function, loop = _for_elements(ufunc, operands), _FORMULAS[ufunc].loop
-    if not loop or known(result_of(code, answer(function), code.pack(operands))).widths != {plain.FLOAT}:
-        return apply(code, combined, function, *operands)
-    if function is _power_by_one_number:
-        return apply(code, _array_to_a_power, *operands)
-    return apply(code, _arrays_through_loop, loop, *operands)
-
-
-def _call_operator(sign: Any, ufunc: Any, code: Code, *operands: Value) -> Value:
-    if not any(isinstance(each.type, Array) or is_sequence(each) for each in operands):
-        return _on_numbers(code, sign, _FORMULAS.get(sign) or _FORMULAS[ufunc], operands)
-    leaders = {np.ndarray} if sign is operator.mul else {np.ndarray, np.float64, np.int64}  # `*` repeats a list
-    if not any(each.type.classes <= leaders for each in operands):
-        raise Unlisted
-    return apply(code, ufunc, *operands)
-
-
-def _call_in_place(sign: Any, ufunc: Any, code: Code, target: Value, operand: Value) -> Value:
-    if not isinstance(target.type, Array):
-        number_of(target)
-        return apply(code, sign, target, operand)
-    return apply(code, _in_place, _for_elements(ufunc, (target, operand)), target, operand)
-
-
-def _for_elements(ufunc: Any, operands: tuple[Value, ...]) -> Any:
-    if ufunc is not np.power:
-        return ufunc
-    if isinstance(operands[0].type, Array) and plain.BOOL in operands[0].type.item.widths:
-        raise Unlisted  # its dtype depends on the exponent's value
-    return np.power if isinstance(operands[1].type, Array) else _power_by_one_number
-
-
-def _in_place(function: Function, target: NDArray, operand: Numbers) -> NDArray:
-    operands = (target, apart(as_arrays((operand,))[0], target))
-    _check_fit(result_of(function, operands), target)
-    visit(target.shape, function, operands, target)
-    return target
-
-
-def _into(out: NDArray, wanted: Numbers, result: Numbers) -> NDArray:
-    _check_fit(result_of(np.maximum, (result, result)), out)
-    visit(out.shape, lambda new, old, flag: new if flag else old, (result, out, apart(wanted, out)), out)
-    return out
-
-
-@step
-def _check_fit(code: Code, dtype: Value, target: Value) -> Value:
-    held = array_of(writable(code, target)).item
-    if len(held.widths) > 1:
-        raise Obstacle("this changes an array that may hold whole numbers or floats; make it with dtype=float")
-    if WIDTHS.index(known(dtype).plain) > WIDTHS.index(held.plain):
-        raise code.stop("a result did not fit the dtype of its array")
-    return NO_VALUE
-
-
-def _arrays_through_loop(name: Known, *operands: Numbers) -> NDArray:
-    out = new_like(joint_shape(operands), float, operands)
-    inputs: tuple[NDArray, ...] = ()
-    strides: tuple[int, ...] = ()
-    for each in operands:
-        inputs += (np.full(1, each, float) if is_number(each) else _laid_out_as(out, each),)
-        strides += (0 if is_number(each) else plain.WORD,)
-    inner_loop(name, (out.size,), (*strides, plain.WORD), *inputs, out)
-    return out
-
-
-def _laid_out_as(model: NDArray, values: NDArray) -> NDArray:
-    if item_of(values) == item_of(model) and values.ndim == model.ndim:  # noqa: SIM102 - this is known before the run
-        if values.shape == model.shape and strides_of(values) == strides_of(model):
-            return values
-    copy = np.empty_like(model)
-    visit(copy.shape, same, (values,), copy)
-    return copy
-
-
-def _array_to_a_power(base: NDArray, exponent: Real) -> NDArray:
-    if exponent in (2, 0.5, -1):
-        return combined(_power_by_one_number, base, exponent)
-    return _arrays_through_loop("numpy:power", base, exponent)
-
-
-@cache
-def _result(function: Any, operands: tuple[Number, ...]) -> Number:
-    results = []
-    for classes in itertools.product(*(each.options for each in operands)):
-        try:
-            with np.errstate(all="ignore"):
-                results.append(function(*(each(1) for each in classes)))
-        except (TypeError, DeprecationWarning):
-            raise Unlisted from None
-    if any(type(each) not in NUMBERS for each in results):
-        raise Unlisted
-    if len({each for each in results if each == each}) > 1 and any(type(each) is np.bool_ for each in results):
-        raise Obstacle("these may be Python's booleans or NumPy's, which differ in this; put each in int() or bool()")
-    return Number(frozenset(map(type, results)))
-
-
-def _on_numbers(code: Code, function: Any, formula: Formula, operands: tuple[Value, ...]) -> Value:
-    types = tuple(map(number_of, operands))
-    result = _result(function, types)
-    width = max((each.plain for each in types), key=WIDTHS.index) if formula.is_test else result.plain
-    may_be_whole = width == plain.FLOAT and (plain.INT in result.widths or function is operator.truediv)
-    is_exact = formula.is_test or (may_be_whole and all(plain.INT in each.widths for each in types))
-    given = [_in_width(code, each, width, is_exact) for each in operands]
-    way = {plain.BOOL: formula.booleans, plain.INT: formula.integers, plain.FLOAT: formula.floats}[width]
-    if width == plain.FLOAT and result.options != {np.float64}:
-        way = formula.strictly or way
-    if function in (operator.neg, np.negative) and len(result.widths) > 1:
-        code.program.learn(_ZERO_MAY_HAVE_THE_WRONG_SIGN)
-    if way is None:
-        raise Unlisted
-    if isinstance(way, str):
-        value = code.let(result, way.format(*given))
-    else:
-        value = way(code, *given) if isinstance(way, Writer) else apply(code, way, *given)
-    if width == plain.FLOAT and plain.INT in result.widths and len(given) == 2 and formula.integers:
-        apply(code, _check_still_exact, value.as_type(FLOAT), *given, function in (operator.pow, np.power))
-    return code.at_run_time(value).as_type(result)
-
-
-def _in_width(code: Code, operand: Value, width: str, is_exact: bool) -> Value:
-    is_literal = isinstance(operand.type, Constant)
-    may_be_large = number_of(operand).plain == plain.INT and not (is_literal and abs(known(operand)) <= LARGEST_EXACT)
-    if width == plain.FLOAT and is_exact and may_be_large:
-        code.require_exact(code.at_run_time(operand))
-    if is_literal:
-        return code.convert(operand, _OF_WIDTH[width])
-    return apply(code, cast, operand, _OF_WIDTH[width])
-
-
-def _check_still_exact(result: float, a: float, b: float, is_power: Known) -> None:
-    """For operands that are held as floats, and may be whole numbers."""
-    is_negative_zero = result == 0 and math.copysign(1, result) < 0
-    would_differ = abs(result) >= LARGEST_EXACT or is_negative_zero or (is_power and b < 0)
-    if would_differ and a.is_integer() and b.is_integer() and max(abs(a), abs(b)) <= LARGEST_EXACT:
-        raise ValueError("the result depends on whether a number is whole or a float; start it as a float")
 
 
 def _integers(instruction: str, code: Code, a: Value, b: Value) -> Value:
@@ -267,7 +43,7 @@ def _integers(instruction: str, code: Code, a: Value, b: Value) -> Value:
 
 
 def _dividing_as_numpy(code: Code, a: Value, b: Value) -> Value:
-    if _ZERO_MAY_HAVE_THE_WRONG_SIGN in code.program.facts:  # which would become the sign of an infinity
+    if ZERO_MAY_HAVE_THE_WRONG_SIGN in code.program.facts:  # which would become the sign of an infinity
         code.require(f"({b} != 0) | ({a} == 0)", BY_ZERO)
     return code.let(FLOAT, f"{a} / {b}")
 
@@ -287,8 +63,8 @@ def _shifting(template: str, code: Code, a: Value, places: Value) -> Value:
     return result
 
 
-def _llvm(name: str) -> Writer:
-    return Writer(lambda code, *operands: c_maths(code, answer(f"llvm.{name}.f64"), *operands))
+def _llvm(name: str) -> Rule:
+    return Rule(lambda code, *operands: c_maths(code, answer(f"llvm.{name}.f64"), *operands))
 
 
 def _whole_power(base: int, exponent: int) -> int:
@@ -313,17 +89,6 @@ def _strict_power(base: float, exponent: float) -> Real:
     if not math.isfinite(result) and math.isfinite(base) and math.isfinite(exponent):
         raise ValueError("a power overflowed or had no real value")
     return result
-
-
-def _power_by_one_number(base: Real, exponent: Real) -> Real:
-    """NumPy has short cuts for an array's square, root and reciprocal."""
-    if exponent == 2:
-        return cast(base, result_of(np.power, (base, exponent))) * base
-    if not isinstance(exponent, int | np.integer) and exponent == 0.5:
-        return np.sqrt(base)
-    if isinstance(base, float) and exponent == -1:
-        return 1 / base
-    return np.power(base, exponent)
 
 
 @rule(power_that_may_be_a_float)
@@ -353,21 +118,19 @@ def _for_all(way: Way, **more: Any) -> dict[str, Any]:
     return {"floats": way, "integers": way, "booleans": way, **more}
 
 
-elementwise(np.add, operator.add, floats="{} + {}", integers=Writer(_integers, "add"), booleans="{} | {}")
-elementwise(np.subtract, operator.sub, floats="{} - {}", integers=Writer(_integers, "sub"))
-elementwise(np.multiply, operator.mul, floats="{} * {}", integers=Writer(_integers, "mul"), booleans="{} & {}")
-elementwise(np.divide, operator.truediv, floats=Writer(_dividing_as_numpy), strictly=Writer(_dividing, "{} / {}"))
-elementwise(np.floor_divide, operator.floordiv, **_for_all(Writer(_dividing, "{} // {}"), booleans=None))
-elementwise(np.remainder, operator.mod, **_for_all(Writer(_dividing, "{} % {}"), booleans=None))
-elementwise(
-    np.power, operator.pow, floats=Writer(_through_loop, "numpy:power"), integers=_whole_power, loop="numpy:power"
-)
-_FORMULAS[operator.pow] = Formula(floats=_power, strictly=_strict_power, integers=_whole_power)  # NumPy's scalars too
+elementwise(np.add, operator.add, floats="{} + {}", integers=Rule(_integers, "add"), booleans="{} | {}")
+elementwise(np.subtract, operator.sub, floats="{} - {}", integers=Rule(_integers, "sub"))
+elementwise(np.multiply, operator.mul, floats="{} * {}", integers=Rule(_integers, "mul"), booleans="{} & {}")
+elementwise(np.divide, operator.truediv, floats=Rule(_dividing_as_numpy), strictly=Rule(_dividing, "{} / {}"))
+elementwise(np.floor_divide, operator.floordiv, **_for_all(Rule(_dividing, "{} // {}"), booleans=None))
+elementwise(np.remainder, operator.mod, **_for_all(Rule(_dividing, "{} % {}"), booleans=None))
+elementwise(np.power, operator.pow, floats=Rule(through_loop, "numpy:power"), integers=_whole_power, loop="numpy:power")
+FORMULAS[operator.pow] = Formula(floats=_power, strictly=_strict_power, integers=_whole_power)  # NumPy's scalars too
 elementwise(np.negative, operator.neg, floats="-{}", integers=lambda a: 0 - a)
 elementwise(np.positive, operator.pos, floats="{}", integers="{}")
 elementwise(np.absolute, abs, floats=_llvm("fabs"), integers=lambda a: -a if a < 0 else a, booleans="{}")
-elementwise(np.left_shift, operator.lshift, integers=Writer(_shifting, "{} << {}"))
-elementwise(np.right_shift, operator.rshift, integers=Writer(_shifting, "{} >> {}"))
+elementwise(np.left_shift, operator.lshift, integers=Rule(_shifting, "{} << {}"))
+elementwise(np.right_shift, operator.rshift, integers=Rule(_shifting, "{} >> {}"))
 elementwise(np.invert, operator.invert, integers="~{}", booleans="not {}")
 elementwise(np.bitwise_and, operator.and_, integers="{} & {}", booleans="{} & {}")
 elementwise(np.bitwise_or, operator.or_, integers="{} | {}", booleans="{} | {}")

@@ -1,4 +1,4 @@
-"""Making arrays, and changing their shape."""
+"""Making arrays, and asking what they are like."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,15 +9,10 @@ import numpy as np
 from banditbench.compiler import plain
 from banditbench.compiler.operations.elements import (
     MISFIT,
-    combined,
-    is_contiguous,
-    known_axis,
     new_array,
     new_like,
     same,
     sizes_of,
-    strides_of,
-    view,
     visit,
 )
 from banditbench.compiler.operations.steps import (
@@ -289,139 +284,3 @@ def _item(a: NDArray) -> Real:
     if a.size != 1:
         raise ValueError("an array of several elements, or of none, was used as one number")
     return in_python(a.ravel()[0])
-
-
-# Shapes
-
-
-@step
-def permuted(code: Code, array: Value, axes: Value) -> Value:
-    order = list(map(known, code.members(axes)))
-    if order == sorted(order):
-        return array
-    numbers = sizes_of(code, array), code.members(strides_of(code, array))
-    result: Value = view(code, array, answer(0), *(code.pack([each[axis] for axis in order]) for each in numbers))
-    return result
-
-
-@step
-def moved(code: Code, array: Value, axis: Value, place: Value) -> Value:
-    """The array with one axis moved to another place."""
-    ndim = answer(array_of(array).ndim)
-    order = list(range(known(ndim)))
-    order.insert(known(known_axis(code, place, ndim)), order.pop(known(known_axis(code, axis, ndim))))
-    return apply(code, permuted, array, tuple(order))
-
-
-@rule(np.ndarray.T, np.ndarray.transpose, np.transpose)
-def _transposed(code: Code, array: Value) -> Value:
-    return apply(code, permuted, array, tuple(reversed(range(array_of(array).ndim))))
-
-
-@implements(np.ndarray.reshape)
-def _reshape_method(a: NDArray, *shape: Shape) -> NDArray:
-    return np.reshape(a, shape[0] if len(shape) == 1 else shape)
-
-
-@implements(np.reshape)
-def _reshape(a: Numbers, shape: Shape, /) -> NDArray:
-    a, given = np.asarray(a), (shape,) if is_number(shape) else shape
-    sizes: tuple[int, ...] = ()
-    product, unknown = 1, 0
-    for size in given:
-        product, unknown = product * (size if size >= 0 else 1), unknown + (size < 0)
-    for size in given:
-        sizes += (size if size >= 0 else a.size // product,)
-    if unknown > 1 or (a.size % product if unknown else a.size != product):
-        raise ValueError(MISFIT)
-    if a.ndim == 1 and not is_contiguous(a):
-        strides: tuple[int, ...] = ()
-        stride = strides_of(a)[0]
-        for size in sizes[::-1]:
-            strides, stride = (stride, *strides), stride * size
-        return view(a, 0, sizes, strides)
-    if not is_contiguous(a):
-        raise ValueError("reshape met an array that is not contiguous; copy it first")
-    return view(a, 0, sizes)
-
-
-@implements(np.ndarray.ravel, np.ravel)
-def _ravel(a: Numbers) -> NDArray:
-    a = np.asarray(a)
-    return view(a if is_contiguous(a) else a.copy(), 0, a.size)
-
-
-@implements(np.ndarray.flatten)
-def _flatten(a: NDArray) -> NDArray:
-    return view(a.copy(), 0, a.size)
-
-
-@implements(np.expand_dims)
-def _expand_dims(a: Numbers, axis: Known) -> NDArray:
-    return moved(np.asarray(a)[None], 0, axis)
-
-
-@implements(np.flip)
-def _flip(m: Numbers) -> NDArray:
-    if np.ndim(m) != 1:
-        raise Unlisted
-    return np.asarray(m)[::-1]
-
-
-# Element by element
-
-
-def choose(condition: Real, a: Real, b: Real) -> Real:
-    """`np.where` for one element. `arithmetic.py` lists it."""
-    chosen: NDArray = np.where(condition, a, b)
-    return chosen[()]
-
-
-@implements(np.where)
-def _where(condition: Numbers, x: Numbers, y: Numbers, /) -> NDArray:
-    if is_number(condition) and is_number(x) and is_number(y):
-        raise Unlisted  # NumPy returns an array with no axis
-    return combined(choose, np.not_equal(condition, 0) if is_number(condition) else np.asarray(condition, bool), x, y)
-
-
-@implements(np.ndarray.clip)
-def _clip_method(a: NDArray, min: Numbers = None, max: Numbers = None, out: NDArray = None) -> NDArray:
-    return np.clip(a, min, max, out)
-
-
-@implements(np.clip)
-def _clip(a: Numbers, a_min: Numbers = None, a_max: Numbers = None, out: NDArray = None) -> Numbers:
-    if a_min is None or a_max is None:
-        return np.minimum(a, a_max, out=out) if a_min is None else np.maximum(a, a_min, out=out)
-    return np.minimum(np.maximum(a, a_min), a_max, out=out)
-
-
-@implements(np.isclose)
-def _isclose(a: Numbers, b: Numbers, rtol: float = 1e-5, atol: float = 1e-8) -> Numbers:
-    def close(x: Real, y: Real) -> Real:
-        return (abs(np.subtract(x, float(y))) <= atol + rtol * abs(float(y))) & np.isfinite(y) | np.equal(x, y)
-
-    return close(a, b) if is_number(a) and is_number(b) else combined(close, a, b)
-
-
-@implements(np.allclose)
-def _allclose(a: Numbers, b: Numbers, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
-    return bool(np.all(np.isclose(a, b, rtol, atol)))
-
-
-@implements(np.array_equal)
-def _array_equal(a1: Numbers, a2: Numbers) -> bool:
-    return np.shape(a1) == np.shape(a2) and bool(np.all(np.equal(a1, a2)))
-
-
-@implements(np.nan_to_num)
-def _nan_to_num(x: Numbers, *, nan: Real = 0.0, posinf: Real = None, neginf: Real = None) -> Numbers:
-    high = np.finfo(float).max if posinf is None else posinf
-    low = np.finfo(float).min if neginf is None else neginf
-
-    def finite(number: Real) -> Real:
-        return cast(
-            nan if number != number else high if number == np.inf else low if number == -np.inf else number, item_of(x)
-        )
-
-    return finite(x) if is_number(x) else combined(finite, x)

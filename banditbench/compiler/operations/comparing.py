@@ -14,6 +14,9 @@ from banditbench.compiler.translation.calls import apply, is_generated_method
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.program import stored
+from banditbench.compiler.translation.stand_ins import (
+    as_it_is,
+)
 from banditbench.compiler.translation.table import implements, rule, step
 from banditbench.compiler.translation.types import (
     BOOL,
@@ -178,7 +181,7 @@ def _contains(items: Items, wanted: Item) -> bool:
 @step
 def _searched(code: Code, items: Value) -> Value:
     if isinstance(items.type, Constant) and isinstance(known(items), set | frozenset):
-        return apply(code, objects.as_it_is, tuple(sorted(known(items), key=repr)))
+        return apply(code, as_it_is, tuple(sorted(known(items), key=repr)))
     if isinstance(items.type, Instance | Array):
         raise Unlisted
     return items

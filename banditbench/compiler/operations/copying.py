@@ -15,13 +15,14 @@ from banditbench.compiler.operations.steps import Item, answer, known, present
 from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.loading import COUNTS_HOLDERS
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import implements, step
 from banditbench.compiler.translation.types import (
     BOOL,
     INT,
+    NO_VALUE,
     UNKNOWN,
     Array,
     Bound,

@@ -22,10 +22,10 @@ from banditbench.compiler.operations.steps import (
     whole,
 )
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted, Unreachable
 from banditbench.compiler.translation.table import rule, step
-from banditbench.compiler.translation.types import BOOL, INT, MEMORY, NONE, Array, Tuple, Value
+from banditbench.compiler.translation.types import BOOL, INT, MEMORY, NO_VALUE, NONE, Array, Tuple, Value
 
 MISFIT = "the shapes of arrays did not fit"
 

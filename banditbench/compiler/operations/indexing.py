@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from banditbench.compiler import plain
-from banditbench.compiler.operations.arrays import item_of, permuted
+from banditbench.compiler.operations.arrays import item_of
 from banditbench.compiler.operations.elements import (
     MISFIT,
     apart,
@@ -22,6 +22,7 @@ from banditbench.compiler.operations.elements import (
     visit,
     writable,
 )
+from banditbench.compiler.operations.shapes import permuted
 from banditbench.compiler.operations.steps import (
     NDArray,
     Numbers,
@@ -36,10 +37,10 @@ from banditbench.compiler.operations.steps import (
 )
 from banditbench.compiler.operations.tuples import position_in, span
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import implements, rule
-from banditbench.compiler.translation.types import INT, NONE, Array, Constant, Tuple, Value
+from banditbench.compiler.translation.types import INT, NO_VALUE, NONE, Array, Constant, Tuple, Value
 
 _ALL = Value(Tuple((NONE,) * 3, slice), "(None, None, None)", (NO_VALUE,) * 3)
 
@@ -206,17 +207,17 @@ def _assign(target: NDArray, value: Numbers) -> None:
 
 
 def _scatter(a: NDArray, positions: tuple[NDArray, ...], value: Numbers) -> None:
-    value = cast(value, item_of(a)) if is_number(value) else np.array(value)
-    copies: tuple[NDArray, ...] = ()
-    for each in positions:
-        copies += (each.copy() if item_of(each) == item_of(a) else each,)
+    value = cast(value, item_of(a)) if is_number(value) else np.asarray(value)
+    for each in (value, *positions):
+        if isinstance(each, np.ndarray) and overlap(each, a):  # some versions of NumPy copy it first, and some do not
+            raise ValueError("an array was assigned to, through or from a part of itself; copy that part")
     if len(positions) == a.ndim:
-        visit(joint_shape(copies), lambda new, *at: operator.setitem(a, at, new), (value, *copies))
+        visit(joint_shape(positions), lambda new, *at: operator.setitem(a, at, new), (value, *positions))
         return
     if len(positions) > 1 or positions[0].ndim > 1:
         raise Unlisted
     rows = np.full((len(positions[0]), *a.shape[1:]), value)
-    for row, position in enumerate(copies[0]):
+    for row, position in enumerate(positions[0]):
         a[position] = rows[row]
 
 

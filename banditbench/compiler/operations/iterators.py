@@ -7,14 +7,18 @@ import sys
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from banditbench.compiler.operations.steps import Function, Item, Items, Real, answer, known, whole
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
-from banditbench.compiler.translation.expressions import Starred
-from banditbench.compiler.translation.iteration import Generated
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
+from banditbench.compiler.translation.stand_ins import (
+    Generated,
+    Starred,
+)
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import INT, NEVER, NONE, List, Tuple, Value, is_iterator
+from banditbench.compiler.translation.types import INT, NEVER, NO_VALUE, NONE, List, Tuple, Value, is_iterator
 
 _MISSING: Any = object()
 _COMPENSATES = sys.version_info >= (3, 12)  # from then on `sum` keeps the errors of rounding, as Neumaier did
@@ -157,12 +161,24 @@ def _all(items: Items, /) -> bool:
 def _sum(items: Items, /, start: Item = 0) -> Item:
     total, lost = start, 0.0
     for each in items:
+        if isinstance(each, np.ndarray):
+            raise Unlisted
         following = total + each
         if _COMPENSATES and _are_pythons_floats(following):
             larger, smaller = (total, each) if abs(total) >= abs(each) else (each, total)
             lost += float(larger) - float(following) + float(smaller)
         total = following
     return total + lost if _are_pythons_floats(total) and lost != 0 and math.isfinite(lost) else total
+
+
+@implements(sum)
+def _sum_of_arrays(items: Items, /, start: Item = 0) -> Item:
+    """The total is a number until the first array is added, so there must be one."""
+    arrays = list(items)
+    total = start + arrays[0]
+    for each in arrays[1:]:
+        total = total + each
+    return total
 
 
 @step

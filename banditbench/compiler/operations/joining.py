@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from banditbench.compiler.operations.arrays import item_of, joint_item, moved
+from banditbench.compiler.operations.arrays import item_of, joint_item
 from banditbench.compiler.operations.elements import MISFIT, new_array, same, visit
+from banditbench.compiler.operations.shapes import moved
 from banditbench.compiler.operations.steps import Function, Items, NDArray, Numbers, is_number, known, whole
 from banditbench.compiler.operations.tuples import position_in
 from banditbench.compiler.translation.calls import apply

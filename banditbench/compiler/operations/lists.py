@@ -10,12 +10,28 @@ from banditbench.compiler import plain
 from banditbench.compiler.operations.comparing import matches
 from banditbench.compiler.operations.steps import Item, Items, answer, known, set_word, whole, word
 from banditbench.compiler.operations.tuples import position_in, python_index, span
-from banditbench.compiler.translation import iteration, loading, objects
+from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted, in_conflict
+from banditbench.compiler.translation.stand_ins import (
+    changes_of,
+    empty_list,
+    frozen_list,
+    put_last,
+)
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import INT, MEMORY, NEVER, NONE, Conflict, List, Value, is_iterator
+from banditbench.compiler.translation.types import (
+    INT,
+    MEMORY,
+    NEVER,
+    NO_VALUE,
+    NONE,
+    Conflict,
+    List,
+    Value,
+    is_iterator,
+)
 
 # The words of a list. The buffer takes two.
 _LENGTH, _START, _CAPACITY, _LIMIT, _CHANGES, _BUFFER, _WORDS = 0, 1, 2, 3, 4, 5, 7
@@ -29,7 +45,7 @@ def _list_of(value: Value) -> List:
     return value.type
 
 
-@rule(loading.empty_list)
+@rule(empty_list)
 def _empty(code: Code, cls: Value, limit: Value, key: Value = NO_VALUE) -> Value:
     type = code.program.new_list(known(cls), known(key))
     items = code.primitive("allocate", type, Value(INT, "1"), settings=(_WORDS, ((_BUFFER, plain.REFERENCE),)))
@@ -37,7 +53,7 @@ def _empty(code: Code, cls: Value, limit: Value, key: Value = NO_VALUE) -> Value
     return items
 
 
-@rule(objects.frozen_list, takes_none=True)
+@rule(frozen_list, takes_none=True)
 def _frozen(code: Code, cls: Value, *members: Value) -> Value:
     items = _empty(code, cls, answer(_NO_LIMIT), answer(tuple(each.type for each in members)))
     _list_of(items).contents.current.frozen = True
@@ -120,7 +136,7 @@ def _length(code: Code, items: Value) -> Value:
     return objects.load(code, items, _LENGTH, INT)
 
 
-@rule(iteration.changes_of)
+@rule(changes_of)
 def _changes(code: Code, items: Value) -> Value:
     return objects.load(code, items, _CHANGES, INT)
 
@@ -151,14 +167,14 @@ def _new_deque(iterable: Items = (), maxlen: Any = None) -> Items:
         raise ValueError("a deque had a negative maxlen")
     if maxlen is not None and not isinstance(maxlen, int):
         raise ValueError("a deque's maxlen was not an int of Python's")
-    items = loading.empty_list(deque, _NO_LIMIT if maxlen is None else whole(maxlen), None)
+    items = empty_list(deque, _NO_LIMIT if maxlen is None else whole(maxlen), None)
     for each in iterable:
         _append(items, each)
     return items
 
 
 def collected(cls: Known, source: Items) -> Items:
-    items = loading.empty_list(cls, _NO_LIMIT, None)
+    items = empty_list(cls, _NO_LIMIT, None)
     for each in source:
         _put_last(items, each)
     return items
@@ -204,7 +220,7 @@ def _sliced(items: Items, part: slice) -> Items:
     if _class_of(items) is deque:
         raise Unlisted
     first, count, stride = span(part, len(items))
-    result = loading.empty_list(_class_of(items), _NO_LIMIT, None)
+    result = empty_list(_class_of(items), _NO_LIMIT, None)
     _move_to_new_buffer(result, 0, count)
     for position in range(count):
         _put_last(result, _at(items, first + position * stride))
@@ -227,7 +243,7 @@ def _count(items: Items, wanted: Item, /) -> int:
 # Changing
 
 
-@implements(loading.put_last, takes_none=True)
+@implements(put_last, takes_none=True)
 def _put_last(items: Items, item: Item) -> None:
     length = len(items)
     if word(items, _START) + length == word(items, _CAPACITY):

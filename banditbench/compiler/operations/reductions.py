@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.compiler.operations.arrays import item_of, moved
+from banditbench.compiler.operations.arrays import item_of
 from banditbench.compiler.operations.elements import (
     combined,
     is_contiguous,
@@ -14,6 +14,7 @@ from banditbench.compiler.operations.elements import (
     strides_of,
     visit,
 )
+from banditbench.compiler.operations.shapes import moved
 from banditbench.compiler.operations.steps import (
     Function,
     NDArray,
@@ -26,9 +27,10 @@ from banditbench.compiler.operations.steps import (
     is_whole,
 )
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import Known, implements, rule
+from banditbench.compiler.translation.types import NO_VALUE
 
 Lane = Callable[[NDArray], Real]
 _PAIRWISE_FROM = 8  # NumPy adds up fewer numbers than this one by one

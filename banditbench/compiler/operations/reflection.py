@@ -8,10 +8,10 @@ from typing import Any
 from banditbench.compiler.operations.steps import Function, Item, answer, known
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply, is_generated_method
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.table import implements, rule
-from banditbench.compiler.translation.types import BOOL, Bound, Constant, Instance, Optional, Tuple, Value
+from banditbench.compiler.translation.types import BOOL, NO_VALUE, Bound, Constant, Instance, Optional, Tuple, Value
 
 _SPECIAL = (len, operator.getitem, operator.setitem, operator.contains, operator.eq, operator.lt, operator.gt)
 

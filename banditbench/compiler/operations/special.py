@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
-from banditbench.compiler.operations.arithmetic import by_its_own_loop
 from banditbench.compiler.operations.delegated import delegate
 from banditbench.compiler.operations.delegating import in_the_interpreter
+from banditbench.compiler.operations.elementwise import by_its_own_loop
 from banditbench.compiler.operations.steps import NDArray, Numbers
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import Known, implements

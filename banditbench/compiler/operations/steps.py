@@ -8,7 +8,7 @@ import numpy as np
 
 from banditbench.compiler import plain, runtime
 from banditbench.compiler.translation import objects
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
 from banditbench.compiler.translation.program import stored
 from banditbench.compiler.translation.table import step
@@ -16,6 +16,7 @@ from banditbench.compiler.translation.types import (
     FLOAT,
     INT,
     MEMORY,
+    NO_VALUE,
     NONE,
     NUMBERS,
     Array,
@@ -112,13 +113,6 @@ def whole(code: Code, value: Value) -> Value:
 def present(code: Code, value: Value) -> Value:
     """What is known not to be None."""
     return code.present(value)
-
-
-@step
-def unchecked(code: Code, template: Value, *operands: Value) -> Value:
-    """numba's own operation, such as "{} // {}", with the type of the first operand."""
-    operands = tuple(map(code.at_run_time, operands))
-    return code.let(operands[0].type, known(template).format(*operands))
 
 
 @step

@@ -6,11 +6,22 @@ from typing import Any
 from banditbench.compiler.layout import LONGEST_TUPLE
 from banditbench.compiler.operations.steps import answer, known, whole
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted, in_conflict
 from banditbench.compiler.translation.program import stored
 from banditbench.compiler.translation.table import rule, step
-from banditbench.compiler.translation.types import INT, NEVER, NONE, Conflict, Constant, Tuple, Type, Value, is_iterator
+from banditbench.compiler.translation.types import (
+    INT,
+    NEVER,
+    NO_VALUE,
+    NONE,
+    Conflict,
+    Constant,
+    Tuple,
+    Type,
+    Value,
+    is_iterator,
+)
 
 OUT_OF_RANGE = "an index was out of range"
 

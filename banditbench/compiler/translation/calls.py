@@ -25,6 +25,10 @@ from banditbench.compiler.translation.obstacles import (
     unknown_function,
 )
 from banditbench.compiler.translation.sources import Definition
+from banditbench.compiler.translation.stand_ins import (
+    as_it_is,
+    frozen_list,
+)
 from banditbench.compiler.translation.table import Operation, operations_for
 from banditbench.compiler.translation.types import (
     NEVER,
@@ -70,7 +74,7 @@ def constant(code: Code, value: Any) -> Value:
     if type(value) in SEQUENCES:
         if len(value) > _LONGEST_GLOBAL_LIST:
             raise Obstacle(f"a global {type(value).__name__} this long does not compile; make it an array")
-        return apply(code, objects.frozen_list, type(value), *value)
+        return apply(code, frozen_list, type(value), *value)
     return Value(Constant(value))
 
 
@@ -99,7 +103,7 @@ def call(code: Code, callee: Value, arguments: Sequence[Value], keywords: Keywor
 
 
 def _call_known(code: Code, function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    if function is objects.as_it_is:
+    if function is as_it_is:
         return arguments[0]
     if (folded := _folded(function, arguments)) and not keywords:
         return folded

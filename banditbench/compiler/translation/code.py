@@ -1,6 +1,5 @@
-"""A function of plain Python, as it is being written."""
+"""Keeps a plugin's variables while its function is written: their types, and what happens where paths meet."""
 
-import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,13 +8,12 @@ from typing import Any, TypeAlias
 
 from banditbench.compiler import plain
 from banditbench.compiler.layout import token_of
-from banditbench.compiler.plain import Function, Plain, Primitive
-from banditbench.compiler.translation.obstacles import Obstacle, Reported, Unlisted, Unreachable, in_conflict
+from banditbench.compiler.translation.obstacles import Obstacle, Reported, Unreachable, in_conflict
 from banditbench.compiler.translation.program import Program, stored
 from banditbench.compiler.translation.types import (
     BOOL,
-    INT,
     NEVER,
+    NO_VALUE,
     NONE,
     UNKNOWN,
     Array,
@@ -29,10 +27,7 @@ from banditbench.compiler.translation.types import (
     Type,
     Value,
 )
-
-Lines: TypeAlias = list["str | Lines"]
-NO_VALUE = Value(NONE)
-LARGEST_EXACT = 2**53  # a float holds every whole number up to this
+from banditbench.compiler.translation.writer import LARGEST_EXACT, Lines, Writer
 
 
 @dataclass(frozen=True)
@@ -64,142 +59,41 @@ class Loop:
     continues: list[Exit]
 
 
-class Code:
-    """Attributes:
-    key: What is being translated, the same in every pass.
-    is_trusted: Whether integers wrap around and indices go unchecked.
-    flagged: The variables that are read where some path has not set them. Only these get a flag.
-    variables: The plugin's, as they are at this point.
-    obstacles: Those met so far, here and in the functions that it calls.
-    returns: The paths that leave the function.
-    loops: Those around this point, the innermost last.
+class Code(Writer):
+    """A function as it is being translated. Rules write into it.
+
+    Attributes:
+        key: What is being translated, the same in every pass.
+        flagged: The variables that are read where some path has not set them. Only these get a flag.
+        variables: The plugin's, as they are at this point.
+        obstacles: Those met so far, here and in the functions that it calls. "" stands for a consequence of one.
+        returns: The paths that leave the function.
+        loops: Those around this point, the innermost last.
     """
 
     def __init__(self, program: Program, key: Hashable, is_trusted: bool, flagged: Iterable[str] = ()) -> None:
-        self.program, self.key, self.is_trusted, self.flagged = program, key, is_trusted, set(flagged)
+        super().__init__(is_trusted)
+        self.program, self.key, self.flagged = program, key, set(flagged)
         self.variables: Variables = {}
         self.obstacles: list[str] = []
-        self.parameters: list[Value] = []
         self.returns: list[Exit] = []
         self.loops: list[Loop] = []
-        self._all_lines: Lines = []
-        self._lines, self._depth = self._all_lines, 1
-        self._types: dict[str, Plain] = {}
-        self._names: dict[Hashable, str] = {}
-        self._uses: dict[str, Function | Primitive] = {}
-
-    def finished(self, name: str, parameters: Sequence[Value], result: Type, is_operation: bool = False) -> Function:
-        body = "\n".join(_flattened(self._all_lines))
-        head = f"({', '.join(map(str, parameters))}):\n{body}\n"
-        signature = tuple(each.type.plain for each in parameters), result.plain
-        uses = {alias: (getattr(each, "source", None) and each.name) or each for alias, each in self._uses.items()}
-        digest = hashlib.sha256(repr((head, signature, self._types, uses, self.is_trusted)).encode()).hexdigest()
-        name = f"{name.strip('_')}_{digest[:12]}"
-        return Function(
-            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, is_operation
-        )
-
-    # Lines
-
-    def emit(self, line: str) -> None:
-        self._lines.append("    " * self._depth + line)
-
-    @contextmanager
-    def block(self, header: str) -> Iterator[None]:
-        self.emit(header)
-        self._depth += 1
-        self.emit("pass")
-        try:
-            yield
-        finally:
-            self._depth -= 1
 
     def checkpoint(self) -> Callable[[], None]:
-        """Returns a function that takes back all that is written from now on."""
-        lines, count, obstacles = self._lines, len(self._lines), len(self.obstacles)
-        returns = len(self.returns)
-        state = dict(self.variables), dict(self._types), dict(self._names), dict(self._uses)
+        take_back_lines = super().checkpoint()
+        variables, obstacles, returns = dict(self.variables), len(self.obstacles), len(self.returns)
 
         def take_back() -> None:
-            del lines[count:], self.obstacles[obstacles:], self.returns[returns:]
-            self.variables, self._types, self._names, self._uses = (dict[Any, Any](each) for each in state)
+            take_back_lines()
+            del self.obstacles[obstacles:], self.returns[returns:]
+            self.variables = dict(variables)
 
         return take_back
 
-    def fresh(self, type: Type, name: str = "v") -> Value:
-        name = f"{name}_{len(self._types)}"
-        self._types[name] = type.plain
-        return Value(type, name)
-
-    def let(self, type: Type, expression: object) -> Value:
-        """A new variable with that value. numba converts it to the type."""
-        value = self.fresh(type)
-        self.emit(f"{value} = {expression}")
-        return value
-
-    def invoke(self, callee: Function | Primitive, result: Type, arguments: Sequence[Value], name: str = "") -> Value:
-        name = name or callee.name.rpartition("_")[0]
-        alias = self._names.setdefault(callee, f"{name}_f{len(self._uses)}")
-        self._uses[alias] = callee
-        expression = f"{alias}({', '.join(map(str, arguments))})"
-        if result.plain != plain.NONE:
-            return self.let(result, expression)
-        self.emit(expression)
-        return Value(result)
-
-    def primitive(self, name: str, result: Type, *arguments: Value, settings: tuple[Any, ...] = ()) -> Value:
-        callee = Primitive(name, settings, tuple(each.type.plain for each in arguments), result.plain)
-        return self.invoke(callee, result, arguments, name)
-
-    def require(self, condition: object, reason: str) -> None:
-        """Unless the condition holds, the run stops, and the interpreter plays it again."""
-        self.primitive("require", NONE, Value(BOOL, str(condition)), settings=(plain.status_of(reason),))
-
-    def stop(self, reason: str) -> Unreachable:
-        """Raise what this returns."""
-        self.require(False, reason)
-        self.emit("raise SystemError")  # never reached, but it ends the path for numba
-        return Unreachable()
-
-    @contextmanager
-    def counting(self, count: object) -> Iterator[Value]:
-        """A loop whose body assigns to none of the plugin's variables."""
-        position = self.let(INT, 0)
-        with self.block(f"while {position} < {count}:"), suppress(Unreachable):
-            yield position
-            self.emit(f"{position} += 1")
-
-    # Values
-
-    def pack(self, members: Sequence[Value], cls: type = tuple) -> Value:
-        text = f"({''.join(f'{each}, ' for each in members)})"
-        return Value(Tuple(tuple(each.type for each in members), cls), text, tuple(members))
-
-    def members(self, value: Value) -> tuple[Value, ...]:
-        if not isinstance(value.type, Tuple):
-            raise Unlisted
-        if value.members is not None:
-            return value.members
-        members = tuple(self.fresh(each) for each in value.type.members)
-        if members:
-            self.emit(f"{', '.join(map(str, members))}, = {value}")
-        return members
-
-    def held(self, value: Value) -> Value:
-        """The value in a form that later assignments to variables cannot change."""
-        if value.members is not None or value.type.plain == plain.NONE or value.text.startswith("v_"):
-            return value
-        return self.let(value.type, value)
+    # Conversions
 
     def at_run_time(self, value: Value) -> Value:
         return self.convert(value, stored(value.type))
-
-    def present(self, value: Value) -> Value:
-        """The run stops if it is None."""
-        if not isinstance(value.type, Optional):
-            return value
-        self.require(f"{value} is not None", "None was used as a value")
-        return self.let(value.type.inner, value)
 
     def convert(self, value: Value, wanted: Type) -> Value:
         """To a type that includes the value's own."""
@@ -236,10 +130,6 @@ class Code:
                 raise in_conflict("this", wanted)
         return value.as_type(wanted) if value.type.plain == wanted.plain else self.let(wanted, value)
 
-    def require_exact(self, integer: Value) -> None:
-        inside = f"({integer} >= {-LARGEST_EXACT}) & ({integer} <= {LARGEST_EXACT})"
-        self.require(inside, "a whole number was too large to mix with floats")
-
     # The plugin's variables
 
     def assign(self, name: str, value: Value) -> None:
@@ -256,7 +146,7 @@ class Code:
         if isinstance(variable.type, Conflict):
             raise in_conflict(f"the variable '{name}'", variable.type)
         if not variable.surely_set:
-            self.require(self._holder(f"{name}_is_set", BOOL), reason)
+            self.require(self._holder(f"{name} is set", BOOL), reason)
         return self._holder(name, variable.type)
 
     def _holder(self, name: str, type: Type) -> Value:
@@ -264,7 +154,7 @@ class Code:
         if type.plain == plain.NONE:
             return Value(type)
         if (name, type.plain) not in self._names:
-            self._names[name, type.plain] = self.fresh(type, f"{name}_" if name == "v" else name).text
+            self._names[name, type.plain] = self.fresh(type, f"{name.replace(' ', '_')}_").text
         return Value(type, self._names[name, type.plain])
 
     # Paths
@@ -376,7 +266,7 @@ class Code:
             for name, variable in wanted.items():
                 given = exit.variables.get(name)
                 if not variable.surely_set and (given is None or given.surely_set):
-                    self.emit(f"{self._holder(f'{name}_is_set', BOOL)} = {given is not None}")
+                    self.emit(f"{self._holder(f'{name} is set', BOOL)} = {given is not None}")
                 if variable.type.plain == plain.NONE or (given and given.type == variable.type):
                     continue
                 value = self.convert(self._holder(name, given.type), variable.type) if given else None
@@ -393,11 +283,3 @@ def _literal(number: Any, wanted: Number) -> str:
     if isinstance(number, int) and abs(number) > LARGEST_EXACT and len(wanted.widths) > 1:
         raise Obstacle("this whole number is too large to take turns with floats; write it as a float, or as math.inf")
     return f"({float(number)!r})" if math.isfinite(number) else f"({float(number)})"  # `inf` and `nan` are globals
-
-
-def _flattened(lines: Lines) -> Iterator[str]:
-    for each in lines:
-        if isinstance(each, str):
-            yield each
-        else:
-            yield from _flattened(each)

@@ -12,9 +12,15 @@ from banditbench.compiler.layout import LONGEST_TUPLE
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply, call, constant
 from banditbench.compiler.translation.code import Code
-from banditbench.compiler.translation.iteration import Flattened, Generated
 from banditbench.compiler.translation.obstacles import NO_DICTS, NO_SETS, NO_TEXT, Obstacle, Reported
 from banditbench.compiler.translation.sources import Definition, free_in
+from banditbench.compiler.translation.stand_ins import (
+    Flattened,
+    Generated,
+    Starred,
+    as_it_is,
+    power_that_may_be_a_float,
+)
 from banditbench.compiler.translation.types import BOOL, UNKNOWN, Bound, Constant, List, Tuple, Value
 
 OPERATORS: dict[type, str] = {
@@ -33,14 +39,6 @@ _REFUSED: dict[type, str] = {
     ast.Match: "match does not compile; use if and elif",
 }
 _ITEM = "comprehension_item_"
-
-
-class Starred:
-    """Marks a list that is spread over a call's arguments, as in `zip(*pairs)`."""
-
-
-def power_that_may_be_a_float(base: Any, exponent: Any) -> Any:
-    """Stands for `base ** -n`, which is a float for whole numbers unless n is 0. `operations/arithmetic.py` has it."""
 
 
 class Expressions:
@@ -127,7 +125,7 @@ class Expressions:
         if node.id in self.local_names:
             return self.local(node.id)
         try:
-            return self.apply(node, objects.as_it_is, self.definition.outer_value(node.id))
+            return self.apply(node, as_it_is, self.definition.outer_value(node.id))
         except KeyError:
             raise Obstacle(f"the name '{node.id}' is not defined") from None
 

@@ -3,27 +3,30 @@
 import itertools
 import operator
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted
-from banditbench.compiler.translation.types import BOOL, INT, NONE, UNKNOWN, Array, Constant, List, Tuple, Value
+from banditbench.compiler.translation.stand_ins import (
+    Flattened,
+    Generated,
+    changes_of,
+)
+from banditbench.compiler.translation.types import (
+    BOOL,
+    INT,
+    NO_VALUE,
+    NONE,
+    UNKNOWN,
+    Array,
+    Constant,
+    List,
+    Tuple,
+    Value,
+)
 
 Reader = Callable[[Value], Value]
-
-
-class Generated(Iterator[object]):
-    """Marks the parts of a generator expression, a `map` or a `filter`: its source, its test, and its function."""
-
-
-class Flattened(Generated):
-    """One whose function returns another, as with a second `for`."""
-
-
-def changes_of(items: deque[object]) -> int:
-    """Stands for the count of a deque's changes. `operations/lists.py` implements it."""
-    raise NotImplementedError
 
 
 def is_generated(value: Value) -> bool:

@@ -6,13 +6,18 @@ from banditbench.compiler.layout import Bytes, Group, Items, Known, Object, Part
 from banditbench.compiler.plain import WORD
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle
+from banditbench.compiler.translation.stand_ins import (
+    empty_list,
+    put_last,
+)
 from banditbench.compiler.translation.types import (
     BOOL,
     FLOAT,
     INT,
     MEMORY,
+    NO_VALUE,
     NONE,
     NUMBERS,
     Array,
@@ -27,14 +32,6 @@ from banditbench.compiler.translation.types import (
 )
 
 COUNTS_HOLDERS = "some code asks whether an object has one holder"
-
-
-def empty_list(cls: type, limit: int, key: object) -> object:
-    """Stands for a new list or deque, with contents of its own for each key. `operations/lists.py` implements it."""
-
-
-def put_last(items: object, item: object) -> None:
-    """Stands for `append`, also to a list that is frozen. `operations/lists.py` implements it."""
 
 
 class Loader:

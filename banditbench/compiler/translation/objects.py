@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler.reach import is_plain, is_translated, overrides_object, why_not_plain
-from banditbench.compiler.translation.code import NO_VALUE, Code
+from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import SEE_LIST, Obstacle, Reported, Unlisted, in_conflict
 from banditbench.compiler.translation.sources import Definition
+from banditbench.compiler.translation.stand_ins import (
+    as_it_is,
+)
 from banditbench.compiler.translation.table import operations_for
 from banditbench.compiler.translation.types import (
     BOOL,
     INT,
+    NO_VALUE,
     NONE,
     NUMBERS,
     UNKNOWN,
@@ -36,14 +40,6 @@ from banditbench.compiler.translation.types import (
 Apply = Callable[..., Value]
 _ABSENT: Any = object()
 _UNCHANGING = (ModuleType, type, Enum, np.dtype, np.finfo, np.iinfo, type(sys.float_info))
-
-
-def frozen_list(cls: type, *items: Any) -> Any:
-    """Stands for a global list, which compiled code may read and not change. `operations/lists.py` implements it."""
-
-
-def as_it_is(value: Any) -> Any:
-    return value
 
 
 def attribute(code: Code, owner: Value, name: str, apply: Apply) -> Value:

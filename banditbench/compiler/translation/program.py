@@ -50,13 +50,15 @@ class Translated:
 
 @dataclass
 class Program:
-    """Attributes:
-    texts: Sources by file name; see `definition_of`.
-    used: The names of the fields that the layout holds, if the objects have them.
-    write: Translates one function.
-    changed: Whether this pass has learned anything.
-    place: Where in the plugin's code the translation stands.
-    facts: What earlier passes have found out, apart from types.
+    """One translation.
+
+    Attributes:
+        texts: Sources by file name; see `definition_of`.
+        used: The names of the fields that the layout holds, if the objects have them.
+        write: Translates one function.
+        changed: Whether this pass has learned anything.
+        place: Where in the plugin's code the translation stands.
+        facts: What has been found out about the whole program, apart from types.
     """
 
     texts: Mapping[str, str]
@@ -152,6 +154,8 @@ class Program:
                 return a
             case (a, b) if any(each == NONE or isinstance(each, Optional) for each in (a, b)):
                 inner = self.join(_without_none(a), _without_none(b))
+                if isinstance(inner, Constant):  # a function, which has no room in which to be None instead
+                    return Conflict(a, b)
                 return inner if isinstance(inner, Conflict) else Optional(inner)
             case (a, b) if UNKNOWN in (a, b):
                 return b if a == UNKNOWN else a  # so that what follows is still looked at

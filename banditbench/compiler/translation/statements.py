@@ -12,14 +12,18 @@ import numpy as np
 
 from banditbench.compiler.reach import is_translated
 from banditbench.compiler.translation import objects
-from banditbench.compiler.translation.code import NO_VALUE, Code, Variable
+from banditbench.compiler.translation.code import Code, Variable
 from banditbench.compiler.translation.expressions import OPERATORS, Expressions
-from banditbench.compiler.translation.iteration import Flattened, for_each, is_generated
+from banditbench.compiler.translation.iteration import for_each, is_generated
 from banditbench.compiler.translation.obstacles import Obstacle, Reported, Unreachable
 from banditbench.compiler.translation.program import Program, Translated
 from banditbench.compiler.translation.sources import Definition, assigned_in, free_in
+from banditbench.compiler.translation.stand_ins import (
+    Flattened,
+)
 from banditbench.compiler.translation.types import (
     NEVER,
+    NO_VALUE,
     UNKNOWN,
     Array,
     Constant,
@@ -34,12 +38,12 @@ def translate_function(program: Program, definition: Definition, types: tuple[Ty
     flagged: set[str] = set()
     while True:
         code = Code(program, (definition, types), definition.is_trusted, flagged)
-        parameters = [code.fresh(type, f"given_{name}") for name, type in zip(names, types, strict=True)]
+        parameters = [code.parameter(type, name) for name, type in zip(names, types, strict=True)]
         result = _Statements(code, definition).function(parameters)
         if code.flagged == flagged:
             break
         flagged = code.flagged
-    function = code.finished(definition.name, parameters, result, definition.is_operation)
+    function = code.finished(definition.name, result, definition.is_operation)
     return Translated(function, result, tuple(dict.fromkeys(code.obstacles)))
 
 
@@ -214,14 +218,14 @@ class _Statements(Expressions):
 
     def _with_else(self, node: ast.For | ast.While, loop: "partial[None]") -> None:
         """A hidden variable says whether `break` ended the loop."""
-        flag = f"unbroken_{len(self.code.loops)}_"
+        flag = f"unbroken {len(self.code.loops)}"
         self.code.assign(flag, Value(Constant(True if node.orelse else None)))
         loop({*assigned_in(node), flag})
         if node.orelse:
             self.code.branch(self.code.read(flag), partial(self.run, node.orelse), lambda: NO_VALUE)
 
     def _break(self, node: ast.Break) -> None:
-        flag = f"unbroken_{len(self.code.loops) - 1}_"
+        flag = f"unbroken {len(self.code.loops) - 1}"
         if self.code.read(flag) != NO_VALUE:
             self.code.assign(flag, Value(Constant(False)))
         self.code.leave_loop()

@@ -342,6 +342,7 @@ class Value:
         return Value(type, self.text)
 
 
+NO_VALUE = Value(NONE)
 SEQUENCES = (list, deque, tuple)
 
 

@@ -40,7 +40,7 @@ def until_settled(program: Program, write: Callable[[Code], None]) -> Function:
     for _ in range(_MOST_PASSES):
         operations.list_all()
         program.begin_pass()
-        code = Code(program, "kernel", is_trusted=True)
+        code = Code(program, "kernel", is_trusted=True, is_operation=False)
         try:
             with suppress(Unreachable):
                 write(code)

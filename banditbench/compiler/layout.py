@@ -16,7 +16,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from banditbench.compiler.reach import Reach, fields_of, held_by, is_plain, is_translated, owner_of, why_not_plain
+from banditbench.compiler.reach import (
+    Reach,
+    cells_of,
+    fields_of,
+    held_by,
+    is_plain,
+    is_translated,
+    owner_of,
+    why_not_plain,
+    without_cells,
+)
 from banditbench.provenance.digests import Digest
 
 UNPINNED = -1
@@ -45,7 +55,7 @@ class Known:
 
 
 class Group(NamedTuple):
-    """A tuple; or a method's function and object."""
+    """A tuple; or a function, and then the object of which it is a method or the values in its closure."""
 
     cls: type
     members: tuple["Shape", ...]
@@ -152,6 +162,7 @@ class Layout:
         self._slots = _Slots(is_item=False)
         self._parts: list[Shape] = []
         self._numbers: dict[int, int] = {}
+        self._code: dict[str, Known] = {}
         self._inside: list[type] = []
         self._alive: list[Any] = []
         self._holders, self._views = self._survey([*plugins, *vars(recorder).values()])
@@ -181,6 +192,8 @@ class Layout:
                 holders[id(value)] += 1
                 if holders[id(value)] == 1 and isinstance(value, list | deque):
                     waiting += value
+                elif holders[id(value)] <= 2 and isinstance(value, FunctionType):  # it is laid out for each holder
+                    waiting += cells_of(value)
                 elif holders[id(value)] == 1 and is_plain(value):
                     waiting += (each for name, each in fields_of(value).items() if name in self._used)
         return holders, views
@@ -206,9 +219,11 @@ class Layout:
         if (cls is tuple and len(value) <= LONGEST_TUPLE) or (hasattr(cls, "_make") and cls.__base__ is tuple):
             return self._group(cls, value, slots)
         if cls is MethodType and is_translated(value.__func__):
-            return self._group(cls, (value.__func__, value.__self__), slots)
+            return self._group(cls, (value.__self__,), slots, value.__func__)
+        if cells := cells_of(value):
+            return self._group(cls, tuple(cells), slots, without_cells(value))
         if isinstance(value, _CODE):
-            return _known(value)
+            return self._known(value)
         if cls is tuple:
             return self._items(value, slots)
         if cls in (list, deque):
@@ -217,9 +232,21 @@ class Layout:
             return Unsupported(_why_unsupported(value))
         return self._part(value, slots, self._object)
 
-    def _group(self, cls: type, members: tuple[Any, ...], slots: _Slots) -> Shape:
-        shapes = tuple(self._shape(member, slots) for member in members)
-        return next((each for each in shapes if isinstance(each, Unsupported)), Group(cls, shapes))
+    def _group(self, cls: type, members: tuple[Any, ...], slots: _Slots, *function: FunctionType) -> Shape:
+        self._inside.append(cls)
+        shapes = (*map(self._known, function), *(self._shape(member, slots) for member in members))
+        self._inside.pop()
+        unsupported = (
+            Unsupported(f"holds a value that {each.reason}") for each in shapes if isinstance(each, Unsupported)
+        )
+        return next(unsupported, Group(cls, shapes))
+
+    def _known(self, code: Any) -> Shape:
+        """Equal functions become one, so that objects which were built alike have the same type."""
+        digest = Digest(code)
+        if digest.obstacles:
+            return Unsupported(f"is a function that holds {digest.obstacles[0]}")
+        return self._code.setdefault(digest.text, Known(digest.text, code))
 
     def _part(self, value: Any, slots: _Slots, lay_out: Callable[[Any, _Slots], Shape]) -> Shape:
         """Each thing that can change is laid out once, so that all who share it see the change."""
@@ -260,7 +287,9 @@ class Layout:
         return Items(type(items), tuple(kinds), id(items) in self._constants or id(items) in self._in_place, first)
 
     def _view(self, array: Any, slots: _Slots) -> Shape:
-        if array.dtype not in _DTYPES or array.ndim == 0 or not array.flags.aligned:
+        if array.ndim == 0:
+            return Unsupported("is an array with no axis; make it a number, with .item()")
+        if array.dtype not in _DTYPES or not array.flags.aligned:
             return Unsupported(f"is a {array.ndim}-D array of {array.dtype}; give it the dtype float, int or bool")
         owner, contiguous = owner_of(array), array.flags.c_contiguous
         memory = self._part(owner, slots, self._bytes)
@@ -293,15 +322,6 @@ class Layout:
         slots.add(high - low, pinned=copied and is_small)
         slots.add(0 if spare is None else spare.ctypes.data)
         return Bytes(copied, first)
-
-
-def _known(value: Any) -> Shape:
-    digest = Digest(value)
-    return (
-        Unsupported(f"is a function that holds {digest.obstacles[0]}")
-        if digest.obstacles
-        else Known(digest.text, value)
-    )
 
 
 def _why_unsupported(value: object) -> str:

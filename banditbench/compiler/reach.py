@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,22 @@ def fields_of(value: object) -> dict[str, Any]:
     return getattr(value, "__dict__", {}) | {name: getattr(value, name) for name in slots if hasattr(value, name)}
 
 
+def cells_of(value: object) -> list[Any]:
+    """The values in the closure of a plugin's function, unless one of its variables has none."""
+    with suppress(ValueError):
+        if isinstance(value, FunctionType) and is_translated(value):
+            return [cell.cell_contents for cell in value.__closure__ or ()]
+    return []
+
+
+def without_cells(function: FunctionType) -> FunctionType:
+    """What is left of a function in a field once the values in its closure are laid out as fields are."""
+    cells = tuple(CellType() for _ in function.__code__.co_freevars)
+    bare = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    bare.__kwdefaults__ = function.__kwdefaults__
+    return bare
+
+
 def owner_of(array: Any) -> object:
     """What an array and all views of its memory have in common."""
     while getattr(array, "base", None) is not None:
@@ -86,7 +102,10 @@ class Reach:
 
 
 def reach_of(*objects: object) -> Reach:
-    code = [type(each) if is_plain(each) or isinstance(each, tuple) else each for each in held_by(objects)]
+    code = [
+        type(each) if is_plain(each) or isinstance(each, tuple) else without_cells(each) if cells_of(each) else each
+        for each in held_by(objects)
+    ]
     reach = Reach([each for each in {id(each): each for each in code}.values() if is_translated(each)])
     for each in reach.code:
         part = _of_built_in(each) if isinstance(each, type) and origin_of(each) is Origin.BUILT_IN else reach_from(each)
@@ -107,6 +126,8 @@ def held_by(values: Iterable[object]) -> Iterator[Any]:
             waiting += value
         elif isinstance(value, dict):
             waiting += value.values()
+        elif isinstance(value, FunctionType):
+            waiting += cells_of(value)
         elif isinstance(value, MethodType):
             waiting += value.__self__, value.__func__
         elif isinstance(value, partial):

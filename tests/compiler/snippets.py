@@ -140,7 +140,8 @@ EXACT = {
         M[:, j] = M[i] + 0; M # a[::2] = (a if i > 1 else b)[: (len(a) + 1) // 2]; a
         a[mask] = x; a # a[mask] = b[mask]; a # a[at] = a if i > 1 else b; a # a[at] += 1; a
         at[at if j > 1 else at + 0] = i; at # M[at] = a; M
-        M[:, mask] = x; M
+        M[:, mask] = x; M # mask[(mask if p else other)[::-1]] = q; mask # np.fill_diagonal(M, a); M
+        at[i] = 2.7; a[j] = 1; mask[k] = 0.5; at, a, mask # at[i] = np.inf if p else 0.0; at, int(1e30 if q else 2.0)
         M[:, at] = N; M # M[at, at] = a; M # M[M < 0.5] *= 2; M # a.fill(x); np.fill_diagonal(M, i); a, M
         w = np.array([i if e > 0.5 else e for e in xs]); w[0] = 0.25 * j; w
         np.flatnonzero(a), np.nonzero(mask), mask.nonzero(), np.where(M > 0.5), np.argwhere(mask)
@@ -164,6 +165,7 @@ EXACT = {
         np.argsort(a), at.argsort()
         np.argsort(-a, kind="stable") # np.searchsorted(np.sort(a), x), np.sort(a).searchsorted(b, side="right")
         np.searchsorted(a, x) # bisect.bisect_left(xs, x), bisect.bisect(ns, i) # bisect.insort(ns, i); ns
+        xs.sort(key=lambda e: e * len(xs)); xs # xs.sort(key=lambda e: e / sum(xs) if p else e); xs
         heap = []; [heapq.heappush(heap, e) for e in pairs]; heapq.heappop(heap), heap
     """),
     "linear algebra": lines("""
@@ -263,6 +265,7 @@ EXACT = {
             np.unravel_index(i, M.shape) # np.insert(a, i, x) # np.delete(a, at) # np.repeat(a, at) # np.tile(a, (2, 1))
             np.interp(x, a, b)
             np.polyfit(np.arange(len(a)), tame(a), deg=1) # np.geomspace(x, y, i), np.logspace(x, y, j) # M[None] @ N
+            np.einsum("ij,j->i", M, a)
             np.take(a, at) # np.take_along_axis(a, at, axis=0) # np.median([i if e > 0.5 else e for e in xs])
             np.linalg.norm(M), np.linalg.norm(a, ord=1)
         """),

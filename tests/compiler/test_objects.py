@@ -39,7 +39,7 @@ class Tangled(Policy):
         self.table = np.zeros((problem.arms, 2), order="F")
         self.pulls, self.backwards = self.table[:, 0], self.table[::-1, 0]
         self.all_one_list = [[]] * problem.arms
-        self.learn = self.remember
+        self.learn, self.spread = self.remember, lambda t: (self.bonus + problem.arms) / t
 
     def remember(self, arm, reward):
         self.same_list[arm].rewards.append(reward)
@@ -48,7 +48,7 @@ class Tangled(Policy):
 
     def select(self, t, rng):
         self.bonus = len(self.first.rewards) / (1 + len(self.all_one_list[-1]))
-        return np.argmax([each.score() for each in self.tallies] + (self.backwards - self.pulls) / t)
+        return np.argmax([each.score() for each in self.tallies] + (self.backwards - self.pulls) * self.spread(t))
 
     def update(self, arm, reward):
         self.learn(arm, reward)
@@ -64,10 +64,11 @@ class Stateful(Policy):
     def __init__(self, problem):
         self.stats = (np.zeros(problem.arms), np.zeros(problem.arms))
         self.history, self.weights = [[] for _ in range(problem.arms)], np.ones(problem.arms)
+        self.enough = lambda: 3 + problem.arms
 
     def select(self, t, rng):
         pulls, sums = self.stats
-        if pulls.min() < 5:
+        if pulls.min() < self.enough():
             return np.argmin(pulls) if hasattr(self, "began") else 1
         return argmax(sums / pulls * self.weights + [len(each) / 1e3 for each in self.history], rng)
 
@@ -97,7 +98,7 @@ class Twins(Policy):
 
 def test_a_restart_of_what_is_shared_is_left_to_the_interpreter():
     results = assert_alike(SEGMENTS, "restart-oracle[base=twins]", "interpreted", [Twins])
-    assert "holds too in run 0, round 251" in results.reason.item()
+    assert "the field 'read' was to be copied" in results.reason.item() and "round 251" in results.reason.item()
 
 
 class Flipping(Environment):

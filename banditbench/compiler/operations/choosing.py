@@ -13,7 +13,7 @@ from banditbench.compiler.operations.steps import (
     cast,
     is_number,
 )
-from banditbench.compiler.translation.obstacles import Unlisted
+from banditbench.compiler.translation.obstacles import Obstacle
 from banditbench.compiler.translation.table import implements
 
 
@@ -26,7 +26,7 @@ def choose(condition: Real, a: Real, b: Real) -> Real:
 @implements(np.where)
 def _where(condition: Numbers, x: Numbers, y: Numbers, /) -> NDArray:
     if is_number(condition) and is_number(x) and is_number(y):
-        raise Unlisted  # NumPy returns an array with no axis
+        raise Obstacle("np.where of three numbers makes an array with no axis; write `x if condition else y`")
     return combined(choose, np.not_equal(condition, 0) if is_number(condition) else np.asarray(condition, bool), x, y)
 
 

@@ -26,6 +26,7 @@ from banditbench.compiler.translation.types import (
     UNKNOWN,
     Array,
     Bound,
+    Closed,
     Conflict,
     Instance,
     List,
@@ -35,7 +36,7 @@ from banditbench.compiler.translation.types import (
     Value,
 )
 
-_SHARED = "restore or deepcopy met an array, a list or an object that something else holds too"
+_SHARED = "an array, a list or an object was to be copied, and something else holds it too"
 _COPIES_ITSELF = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
 
 
@@ -84,7 +85,8 @@ def _require_one_holder(code: Code, instance: Value, name: Value) -> Value:
     record = objects.record_of(instance)
     place, held = Value(INT, str(record.offsets()[known(name)])), record.fields[known(name)]
     if not _never_changes(held):
-        code.require(f"{code.primitive('holders', INT, instance, place, settings=(held.plain,))} <= 1", _SHARED)
+        holders = code.primitive("holders", INT, instance, place, settings=(held.plain,))
+        code.require(f"{holders} <= 1", f"the field '{known(name)}' was to be copied, and something else holds it too")
     return NO_VALUE
 
 
@@ -96,6 +98,8 @@ def _never_changes(given: Type) -> bool:
         case Instance(records):
             are_frozen = all(overrides_object(each.cls, "__setattr__") for each in records)
             return are_frozen and all(_never_changes(field) for each in records for field in each.fields.values())
+        case Bound(Closed()):  # `deepcopy` leaves a function as it is
+            return True
         case Array() | Memory() | Bound():
             return False
     return all(map(_never_changes, given.parts))
@@ -194,7 +198,7 @@ def _require_one_holder_of_item(code: Code, items: Value, position: Value) -> Va
 @step
 def _each_member(code: Code, function: Value, members: Value) -> Value:
     if not isinstance(members.type, Tuple):
-        raise Unlisted
+        raise Obstacle(f"a field that holds a {members.type} cannot be copied; keep a number or a string there")
     return code.pack([apply(code, function, each) for each in code.members(members)], members.type.cls)
 
 

@@ -23,7 +23,8 @@ def delegate(prefix: str, names: str) -> None:
 
 
 def _call(name: str, code: Code, /, *arguments: Value, **keywords: Value) -> Value:
-    if _WOULD_WRITE & keywords.keys():
+    may_be_a_view = name == "numpy:einsum" and len(arguments) < 3
+    if may_be_a_view or _WOULD_WRITE & keywords.keys():
         raise Unlisted
     if name.startswith(("math:", "statistics:")):
         arguments = tuple(apply(code, list, each) if is_iterator(each.type) else each for each in arguments)
@@ -37,6 +38,6 @@ delegate("numpy:", "median quantile percentile average cov corrcoef histogram di
 delegate("numpy:", "nanmin nanmax nansum nanmean nanstd nanargmin nanargmax sum prod min max")
 delegate("numpy:", "sort argsort partition argpartition lexsort searchsorted unravel_index setdiff1d")
 delegate("numpy:", "insert delete repeat tile pad tril triu kron convolve interp polyfit polyval geomspace logspace")
-delegate("numpy:", "matmul inner take take_along_axis")
+delegate("numpy:", "einsum matmul inner take take_along_axis")
 delegate("numpy.linalg:", "norm inv solve cholesky pinv lstsq eigh eigvalsh svd qr matrix_rank")
 delegate("numpy.random:Generator.", "choice dirichlet multinomial multivariate_normal negative_binomial")

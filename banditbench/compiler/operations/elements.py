@@ -220,11 +220,13 @@ def same(element: Numbers) -> Numbers:
 
 def apart(value: Numbers, target: NDArray) -> Numbers:
     """The value, or a copy of it if writing to `target` element by element could change it first."""
-    if not isinstance(value, np.ndarray) or not overlap(value, target):
-        return value
-    if (address(value), value.shape, strides_of(value)) == (address(target), target.shape, strides_of(target)):
+    if not isinstance(value, np.ndarray) or not overlap(value, target) or _are_one_view(value, target):
         return value
     return value.copy()
+
+
+def _are_one_view(first: NDArray, second: NDArray) -> bool:
+    return (address(first), first.shape, strides_of(first)) == (address(second), second.shape, strides_of(second))
 
 
 def overlap(first: NDArray, second: NDArray) -> bool:

@@ -79,6 +79,9 @@ def _set(code: Code, array: Value, index: Value, value: Value) -> Value:
     if element := _element(code, array, parts):
         code.emit(f"{element} = {cast(code, value, answer(item))}")
         return NO_VALUE
+    for each in (*parts, value):
+        if isinstance(each.type, Array) and any(isinstance(part.type, Array) for part in parts):
+            apply(code, _require_apart, each, array)
     picked = _pick(code, array, parts)
     if not picked.positions:
         return apply(code, _assign, picked.view, value)
@@ -87,6 +90,12 @@ def _set(code: Code, array: Value, index: Value, value: Value) -> Value:
             raise Unlisted
         value = apply(code, lambda rows: np.asarray(rows).reshape(-1, np.shape(rows)[-1]).T, value)
     return apply(code, _scatter, picked.view, code.pack(picked.positions), value)
+
+
+def _require_apart(used: NDArray, target: NDArray) -> None:
+    """NumPy copies such an array first in some cases and some versions, and reads what it has written in others."""
+    if overlap(used, target):
+        raise ValueError("an array was assigned to, through or from a part of itself; copy that part")
 
 
 def _require_whole(value: Numbers) -> None:
@@ -208,9 +217,6 @@ def _assign(target: NDArray, value: Numbers) -> None:
 
 def _scatter(a: NDArray, positions: tuple[NDArray, ...], value: Numbers) -> None:
     value = cast(value, item_of(a)) if is_number(value) else np.asarray(value)
-    for each in (value, *positions):
-        if isinstance(each, np.ndarray) and overlap(each, a):  # some versions of NumPy copy it first, and some do not
-            raise ValueError("an array was assigned to, through or from a part of itself; copy that part")
     if len(positions) == a.ndim:
         visit(joint_shape(positions), lambda new, *at: operator.setitem(a, at, new), (value, *positions))
         return
@@ -238,11 +244,12 @@ def _fill(a: NDArray, value: Real) -> None:
 
 
 @implements(np.fill_diagonal)
-def _fill_diagonal(a: NDArray, val: Real) -> None:
-    if a.ndim != 2 or not is_number(val):
+def _fill_diagonal(a: NDArray, val: Numbers) -> None:
+    if a.ndim != 2 or np.ndim(val) > 1:
         raise Unlisted
-    for position in range(min(a.shape)):
-        a[position, position] = val
+    if not is_number(val):
+        _require_apart(np.asarray(val), a)
+    view(a, 0, min(a.shape), sum(strides_of(a)))[:] = val
 
 
 @implements(np.flatnonzero)

@@ -287,6 +287,7 @@ def _is_iterator(code: Code, more: Value) -> Value:
 
 @implements(operator.iadd)
 def _extended(items: Items, more: Items) -> Items:
+    _changing(items)
     if isinstance(more, np.ndarray):
         raise Obstacle("+= adds an array to a list's items, and makes an array; write extend() or np.add")
     _extend(items, more)

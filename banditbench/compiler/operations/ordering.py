@@ -48,7 +48,12 @@ def _sorted(source: Items, /, *, key: Function = None, reverse: bool = False) ->
 
 @implements(list.sort)
 def _sort_list(items: Items, /, *, key: Function = None, reverse: bool = False) -> None:
-    items[:] = sorted(items, key=key, reverse=reverse)
+    unsorted = items.copy()
+    items.clear()  # as a key function sees it in Python
+    ordered = sorted(unsorted, key=key, reverse=reverse)
+    if items:
+        raise ValueError("a list was changed while it was sorted")
+    items.extend(ordered)
 
 
 @implements(np.sort)

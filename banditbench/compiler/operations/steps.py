@@ -126,7 +126,7 @@ def cast(code: Code, value: Value, dtype: Value) -> Value:
         code.require(f"({value} > {-(2.0**63)}) & ({value} < {2.0**63})", "a float had no whole number of 64 bits")
     if len(wanted.widths) > 1:
         return code.convert(value, wanted)
-    return value.as_type(wanted) if given.plain == wanted.plain else code.let(wanted, value)
+    return value.as_type(wanted) if given.plain == wanted.plain else code.let(wanted, code.held(value))
 
 
 @step

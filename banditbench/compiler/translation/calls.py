@@ -38,6 +38,7 @@ from banditbench.compiler.translation.types import (
     UNKNOWN,
     Array,
     Bound,
+    Closed,
     Constant,
     Instance,
     Number,
@@ -67,7 +68,9 @@ def constant(code: Code, value: Any) -> Value:
     if type(value) is range:
         return apply(code, range, value.start, value.stop, value.step)
     if type(value) is np.ndarray:
-        if value.dtype.type not in NUMBERS or value.ndim == 0:
+        if value.ndim == 0:
+            raise Obstacle("an array with no axis does not compile; make it a number, with .item()")
+        if value.dtype.type not in NUMBERS:
             raise Obstacle(f"a {value.ndim}-D array of {value.dtype} does not compile; use float, int or bool")
         array = Array(Number.of(value.dtype.type), value.ndim, writable=False)
         return code.primitive("constant_array", array, settings=(value.tobytes(), value.shape))
@@ -89,6 +92,9 @@ def call(code: Code, callee: Value, arguments: Sequence[Value], keywords: Keywor
     match callee.type:
         case Bound(Definition() as inner, captured):
             return _call_definition(code, inner, arguments, keywords, callee.as_type(captured))
+        case Bound(Closed(function), captured):
+            definition = code.program.definition(function, takes_its_cells=True)
+            return _call_definition(code, definition, arguments, keywords, callee.as_type(captured))
         case Bound(str(name), Instance() as instance):
             return _call_method(code, callee.as_type(instance), name, arguments, keywords)
         case Bound(function, first):
@@ -150,7 +156,7 @@ def _call_operation(
         except Unlisted:
             if take_back:
                 take_back()
-    if any(each.type == NONE for each in arguments):  # such as a field that is None under these parameters
+    if not code.is_operation and any(each.type == NONE for each in arguments):  # a field that is None here, say
         raise code.stop("None was used as a value")
     raise unfit_arguments(function, arguments, keywords)
 

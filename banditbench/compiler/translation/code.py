@@ -71,8 +71,10 @@ class Code(Writer):
         loops: Those around this point, the innermost last.
     """
 
-    def __init__(self, program: Program, key: Hashable, is_trusted: bool, flagged: Iterable[str] = ()) -> None:
-        super().__init__(is_trusted)
+    def __init__(
+        self, program: Program, key: Hashable, is_trusted: bool, is_operation: bool, flagged: Iterable[str] = ()
+    ) -> None:
+        super().__init__(is_trusted, is_operation)
         self.program, self.key, self.flagged = program, key, set(flagged)
         self.variables: Variables = {}
         self.obstacles: list[str] = []
@@ -116,7 +118,7 @@ class Code(Writer):
             case Number() as given, Number() if given.plain != wanted.plain:
                 if given.plain == plain.INT:
                     self.require_exact(value)
-                return self.let(wanted, value)
+                return self.let(wanted, self.held(value))  # numba would give a literal the type, not convert it
             case Tuple(), Tuple(members, cls):
                 return self.pack(list(map(self.convert, self.members(value), members)), cls)
             case Array() as given, Array() if given.item.plain != wanted.item.plain:

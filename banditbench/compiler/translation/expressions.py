@@ -140,7 +140,7 @@ class Expressions:
         captured = tuple(sorted(free_in(node) & self.local_names))
         if own_name in captured:
             raise Obstacle(f"{own_name} calls itself, and recursion does not compile; write it as a loop")
-        inner = Definition(node, self.definition.function, self.definition.text, captured)
+        inner = Definition(node, self.definition.function, self.definition.text, captured, is_inner=True)
         inner = self.code.program.definitions.setdefault((self.definition, node), inner)
         values = self.code.pack([self.code.held(self.local(name)) for name in captured])
         return values.as_type(Bound(inner, values.type))

@@ -1,6 +1,6 @@
 """Writes the code that rebuilds a layout's objects from its slots, for each run."""
 
-from types import MethodType
+from types import FunctionType, MethodType
 
 from banditbench.compiler.layout import Bytes, Group, Items, Known, Object, Part, Scalar, Shape, Unsupported, View
 from banditbench.compiler.plain import WORD
@@ -22,6 +22,7 @@ from banditbench.compiler.translation.types import (
     NUMBERS,
     Array,
     Bound,
+    Closed,
     Constant,
     Instance,
     List,
@@ -59,6 +60,9 @@ class Loader:
             case Group(cls, (Known(_, function), owner)) if cls is MethodType:
                 receiver = self.value(owner, slots, key)
                 return receiver.as_type(Bound(function, receiver.type))
+            case Group(cls, (Known(_, function), *cells)) if cls is FunctionType:
+                captured = self.value(Group(tuple, tuple(cells)), slots, key)
+                return captured.as_type(Bound(Closed(function), captured.type))
             case Group(cls, members):
                 return code.pack([self.value(each, slots, (key, place)) for place, each in enumerate(members)], cls)
             case View(memory, dtype, ndim, contiguous, writable, slot):

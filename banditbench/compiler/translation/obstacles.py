@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.compiler.translation.types import Conflict, Value
+from banditbench.compiler.translation.types import Bound, Conflict, Value
 
 
 class Obstacle(Exception):
@@ -36,6 +36,7 @@ _BY_FUNCTION: dict[Any, str] = {
     frozenset: NO_SETS,
     str: NO_TEXT,
     np.random.default_rng: "a new generator does not compile; draw from the `rng` that the method is given",
+    np.vectorize: "np.vectorize does not compile; write a comprehension",
     np.matrix: "np.matrix does not compile; use arrays and @",
 }
 
@@ -65,5 +66,9 @@ def unfit_arguments(function: Any, arguments: Sequence[Value], keywords: dict[st
 
 
 def in_conflict(what: str, conflict: Conflict) -> Obstacle:
+    if all(
+        callable(getattr(each, "value", None)) or isinstance(each, Bound) for each in (conflict.first, conflict.second)
+    ):
+        return Obstacle(f"{what} holds one function and then another; keep a string, and choose with `if`")
     both = f"sometimes a {conflict.first} and sometimes a {conflict.second}"
     return Obstacle(f"{what} is {both}; give it one type, or None while it has no value")

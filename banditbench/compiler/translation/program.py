@@ -91,9 +91,10 @@ class Program:
         if ("asked", fact) in self.facts:
             self.learn(fact)
 
-    def definition(self, function: FunctionType) -> Definition:
+    def definition(self, function: FunctionType, takes_its_cells: bool = False) -> Definition:
         if function not in self.definitions:
-            self.definitions[function] = definition_of(function, self.texts)
+            captured = function.__code__.co_freevars if takes_its_cells else None
+            self.definitions[function] = replace(definition_of(function, self.texts), captured=captured)
         return self.definitions[function]
 
     def translated(self, definition: Definition, types: tuple[Type, ...]) -> Translated:

@@ -27,13 +27,15 @@ class Definition:
     Attributes:
         function: The real function; for an inner one, the outermost that it stands in.
         text: That of its file or its notebook's cell.
-        captured: The variables of the enclosing function that an inner one reads. They come as its first argument.
+        captured: The variables of the enclosing function that it reads, if they come as its first argument.
+        is_inner: Whether it is made as compiled code runs.
     """
 
     node: ast.FunctionDef | ast.Lambda
     function: FunctionType
     text: str = field(repr=False)
     captured: tuple[str, ...] | None = None
+    is_inner: bool = False
 
     @property
     def name(self) -> str:
@@ -84,7 +86,7 @@ class Definition:
         given = self.node.args
         if given.kwarg:
             raise Obstacle(f"**{given.kwarg.arg} of {self.name} does not compile; name the parameters")
-        if self.captured is None:
+        if not self.is_inner:
             last, by_keyword = list(self.function.__defaults__ or ()), self.function.__kwdefaults__ or {}
         else:
             try:

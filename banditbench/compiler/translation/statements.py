@@ -37,13 +37,13 @@ def translate_function(program: Program, definition: Definition, types: tuple[Ty
     names = ["captured"] * (definition.captured is not None) + list(definition.signature.parameters)
     flagged: set[str] = set()
     while True:
-        code = Code(program, (definition, types), definition.is_trusted, flagged)
+        code = Code(program, (definition, types), definition.is_trusted, definition.is_operation, flagged)
         parameters = [code.parameter(type, name) for name, type in zip(names, types, strict=True)]
         result = _Statements(code, definition).function(parameters)
         if code.flagged == flagged:
             break
         flagged = code.flagged
-    function = code.finished(definition.name, result, definition.is_operation)
+    function = code.finished(definition.name, result)
     return Translated(function, result, tuple(dict.fromkeys(code.obstacles)))
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from banditbench.compiler import plain
 from banditbench.compiler.plain import ArrayOf, NoneOr, Plain, TupleOf
+from banditbench.compiler.translation.stand_ins import Generated
 
 # Python's numbers and NumPy's are held alike, but they do not behave alike: True + True is 2, and np.True_ + np.True_
 # is True; 1.0 / 0 raises, and np.float64(1) / 0 is infinite.
@@ -175,6 +176,9 @@ class Tuple(Type):
     def parts(self) -> tuple[Type, ...]:
         return self.members
 
+    def __str__(self) -> str:
+        return "generator" if issubclass(self.cls, Generated) else self.cls.__name__
+
 
 @dataclass(frozen=True)
 class Optional(Type):
@@ -320,6 +324,13 @@ class Bound(Type):
 
     def __str__(self) -> str:
         return "function"
+
+
+@dataclass(frozen=True)
+class Closed:
+    """A function that `__init__` made, such as `lambda t: self.c / t`. It is bound to the values in its closure."""
+
+    function: FunctionType
 
 
 @dataclass(frozen=True)

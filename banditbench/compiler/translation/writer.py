@@ -27,8 +27,8 @@ _TEMPORARY = re.compile(r"v_\d+")
 class Writer:
     """If it `is_trusted`, its integers wrap around and its indices go unchecked."""
 
-    def __init__(self, is_trusted: bool) -> None:
-        self.is_trusted = is_trusted
+    def __init__(self, is_trusted: bool, is_operation: bool) -> None:
+        self.is_trusted, self.is_operation = is_trusted, is_operation
         self._all_lines: Lines = []
         self._lines, self._depth = self._all_lines, 1
         self._parameters: list[Value] = []
@@ -40,14 +40,14 @@ class Writer:
         self._parameters.append(self.fresh(type, f"given_{name}"))
         return self._parameters[-1]
 
-    def finished(self, name: str, result: Type, is_operation: bool = False) -> Function:
+    def finished(self, name: str, result: Type) -> Function:
         body = "\n".join(_flattened(self._all_lines))
         head = f"({', '.join(map(str, self._parameters))}):\n{body}\n"
         signature = tuple(each.type.plain for each in self._parameters), result.plain
         digest = hashlib.sha256(repr((head, signature, self._types, self._uses, self.is_trusted)).encode()).hexdigest()
         name = f"{name.strip('_')}_{digest[:12]}"
         return Function(
-            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, is_operation
+            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, self.is_operation
         )
 
     def emit(self, line: str) -> None:

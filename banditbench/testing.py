@@ -191,7 +191,7 @@ class _Checker:
                 whole_runs = first_rounds(pair, pair.horizon)
                 yield str(self._executor.start(Work.MACHINE_CODE, objection_to, whole_runs, mode, _RUNS).result())
             else:
-                yield "\n".join(["it runs interpreted:", *mode.obstacles]) if mode.obstacles else ""
+                yield "\n".join(f"does not compile: {each}" for each in mode.obstacles)
 
     def _speed(self, compiled: bool, slow: bool) -> float | None:
         horizon = _SHORT_HORIZON if slow else 2_000

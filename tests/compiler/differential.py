@@ -5,6 +5,7 @@ A snippet is some statements and a last expression, with `;` or a new line betwe
 
 import ast
 import copy
+import gc
 import linecache
 import math
 import sys
@@ -230,7 +231,12 @@ class Snippets:
 
     def compared(self, seeds, tolerance=0.0):
         entry, layout = self.translated()
-        code = backend.generate(machine.to_llvm(entry), (UNPINNED,) * len(layout.pins), tuple(plain.REASONS))
+        gc.disable()  # as in a compiler's process, where it saves a fifth of the time
+        try:
+            program = machine.to_llvm(entry)
+        finally:
+            gc.enable()
+        code = backend.generate(program, (UNPINNED,) * len(layout.pins), tuple(plain.REASONS))
         kernel, tallies = backend.Kernel(code), [Tally() for _ in self.snippets]
         for seed in seeds:
             inputs = Inputs(seed)

@@ -7,25 +7,41 @@ from banditbench.registry.catalogue import Kind, Registry
 
 DRAFTS = sorted((ROOT / "tests/data/drafts").glob("*.py"))
 QUICK = {"bob", "contextual", "fdsw", "master", "mix_ts", "rotting", "tsallis"}
-INTERPRETED = {"adswitch": "dict", "lb_sda": "dict", "successive_elimination": "dict", "besa": "recursion"}
+INTERPRETED = {
+    "draft-adswitch": "dict",
+    "draft-lb-sda": "dict",
+    "draft-successive-elimination": "dict",
+    "draft-besa": "recursion",
+}
 SWITCHING = {"environment": "piecewise", "means": [[0.2, 0.5, 0.8, 0.4, 0.6], [0.9, 0.5, 0.1, 0.4, 0.3]]}
 
 
-def suite_for(path):
-    """The file's policy in the file's environment, with a built-in for whichever it lacks."""
-    names = {each.kind: each.name for each in Registry().add(path)}
-    scenario = {"environment": names[Kind.ENVIRONMENT]} if Kind.ENVIRONMENT in names else SWITCHING
-    return scenario, [names.get(Kind.POLICY, "ucb1")]
+def suites_for(paths):
+    """All policies in one suite and all environments in another, so that they share the compiler's processes."""
+    policies, environments = [], []
+    for path in paths:
+        names = {each.kind: each.name for each in Registry().add(path)}
+        if path.stem == "contextual":  # its policy needs its own environment
+            yield {"environment": names[Kind.ENVIRONMENT]}, [names[Kind.POLICY]]
+            continue
+        policies += [name for kind, name in names.items() if kind is Kind.POLICY]
+        environments += [
+            {"name": name, "environment": name} for kind, name in names.items() if kind is Kind.ENVIRONMENT
+        ]
+    yield SWITCHING, policies
+    yield environments, ["ucb1"]
 
 
-@pytest.mark.parametrize(
-    "path", [pytest.param(each, id=each.stem, marks=() if each.stem in QUICK else pytest.mark.slow) for each in DRAFTS]
-)
-def test_a_first_draft(path):
-    fast, plain = (run(*suite_for(path), 600, 2, plugins=[path], jobs=1, compiled=each) for each in (True, False))
-    assert fast.status.item() == "ok"
-    assert_same_numbers(fast, plain)
-    if path.stem in INTERPRETED:
-        assert fast.engine.item() != "compiled" and INTERPRETED[path.stem] in fast.reason.item()
-    else:
-        assert fast.engine.item() == "compiled", fast.reason.item()
+@pytest.mark.parametrize("is_quick", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_first_drafts(is_quick):
+    paths = [each for each in DRAFTS if (each.stem in QUICK) == is_quick]
+    for suite in suites_for(paths):
+        fast, plain = (run(*suite, 600, 2, plugins=paths, compiled=each) for each in (True, False))
+        assert (fast.status == "ok").all()
+        assert_same_numbers(fast, plain)
+        for policy in fast.policy.values:
+            pairs = fast.sel(policy=policy)
+            if policy in INTERPRETED:
+                assert INTERPRETED[policy] in pairs.reason.item()
+            else:
+                assert (pairs.engine == "compiled").all(), pairs.reason.values

@@ -5,7 +5,7 @@ import sys
 from textwrap import dedent
 
 import pytest
-from differential import IMPORTS, Snippets
+from differential import Snippets
 from support import SWITCH, assert_same_numbers, cli, run, write, write_plugin
 
 from banditbench.compiler import Uncompilable
@@ -120,8 +120,8 @@ def test_each_of_several_lambdas_on_a_line_is_itself():
     assert tally.matched == 4 and not tally.fault
 
 
-SCRIPT = f"""
-{IMPORTS.replace("from scipy import special, stats", "")}
+SCRIPT = """
+import math
 import banditbench
 class Typed(banditbench.Policy):
     name, compiled = "typed", True
@@ -131,7 +131,7 @@ class Typed(banditbench.Policy):
 REPORT = f"print(banditbench.run(dict(scenarios=[{SWITCH}]), policies=[Typed], runs=1, horizon=9).engine.item())"
 AS_A_NOTEBOOK = dedent(f"""
     import ast, linecache
-    cell = {SCRIPT!r}
+    cell = {SCRIPT.replace("% 3", "% 2")!r}
     linecache.cache["<cell-1>"] = len(cell), None, cell.splitlines(keepends=True), "<cell-1>"
     for statement in ast.parse(cell).body:
         exec(compile(ast.Module([statement], []), "<cell-1>", "exec"))
@@ -140,15 +140,8 @@ AS_A_NOTEBOOK = dedent(f"""
 
 
 @pytest.mark.parametrize(
-    ("arguments", "piped", "engine"),
-    [
-        (["-c", SCRIPT + REPORT], "", "compiled"),
-        (["-"], AS_A_NOTEBOOK, "compiled"),
-        (["-"], SCRIPT.replace("% 3", "% 2") + REPORT, "interpreted"),
-    ],
-    ids=["python -c", "a notebook", "piped in"],
+    ("arguments", "piped"), [(["-c", SCRIPT + REPORT], ""), (["-"], AS_A_NOTEBOOK)], ids=["python -c", "a notebook"]
 )
-def test_a_class_without_a_file(arguments, piped, engine):
+def test_a_class_without_a_file_compiles(arguments, piped):
     done = subprocess.run([sys.executable, *arguments], input=piped, capture_output=True, text=True, check=True)
-    assert done.stdout.strip() == engine
-    assert ("define it in a file" in done.stderr) == (engine != "compiled")
+    assert done.stdout.strip() == "compiled", done.stderr

@@ -80,12 +80,12 @@ assert results.engine == "compiled" and (results.pulls.sel(arm=2) == 300).all()
     subprocess.run([sys.executable, write_plugin("script.py", script)], check=True)
 
 
-def test_a_class_with_no_source_file_compiles_as_in_a_notebook():
+def test_a_class_with_no_source_plays_interpreted_and_says_why():
     cell = {"__name__": "__main__"}
     source = "class Cell(Policy):\n name='cell'\n compiled=True\n def select(self, t, rng): return t % 3"
     exec(f"from banditbench import Policy\n{source}", cell)
     results = run(SWITCH, [cell["Cell"]])
-    assert results.engine.item() == "compiled" and (results.pulls == 100).all()
+    assert "define it in a file or a notebook" in results.reason.item() and (results.pulls == 100).all()
 
 
 @pytest.mark.slow

@@ -135,7 +135,7 @@ distribution(
     shape=REQUIRED,
     scale=1.0,
 )
-distribution(Generator.beta, lambda a, b: _is_positive(a) and _is_positive(b), _beta, a=REQUIRED, b=REQUIRED)
+distribution(Generator.beta, lambda a, b: a > 0 and b > 0, _beta, a=REQUIRED, b=REQUIRED)
 distribution(Generator.binomial, lambda n, p: n >= 0 and 0 <= p <= 1, _binomial, n=REQUIRED, p=REQUIRED)
 distribution(
     Generator.poisson, lambda lam: _is_scale(lam) and lam < _LARGEST_RATE, _by_numpy("random_poisson", int), lam=1.0

@@ -206,6 +206,10 @@ class _Primitives:
         with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
             self.builder.ret(ir.IntType(32)(status))  # internal: callers pass any status but 0 on
 
+    def unlikely(self, condition: Any) -> Any:
+        expect = self._declared("llvm.expect.i1", condition.type, [condition.type] * 2)
+        return self.builder.call(expect, [condition, cgutils.false_bit])
+
     def checked(self, operation: str, status: int, first: Any, second: Any) -> Any:
         pair = getattr(self.builder, f"s{operation}_with_overflow")(first, second)
         self.require(status, self.builder.not_(self.builder.extract_value(pair, 1)))
@@ -326,9 +330,8 @@ class _Primitives:
     def uncounted(self, memory: Any) -> Any:
         return self._reference(POINTER(None), self._data(self.parameters[0], memory))
 
-    def copy_bytes(self, memory: Any, address: Any, size: Any) -> None:
-        source = self.builder.inttoptr(address, POINTER)
-        cgutils.raw_memcpy(self.builder, self._data(self.parameters[0], memory), source, size, 1)
+    def copy_bytes(self, target: Any, source: Any, size: Any) -> None:
+        cgutils.raw_memcpy(self.builder, *map(self._data, self.parameters, (target, source)), size, 1)
 
     def allocate(self, width: int, places: Any, count: Any, is_cleared: bool = True) -> Any:
         """Zeroed memory for `count` records of `width` words. Freeing it releases what lies at their `places`."""

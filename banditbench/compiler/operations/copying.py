@@ -4,14 +4,14 @@ A deep copy keeps what is shared inside it shared. These cannot, so they stop at
 """
 
 import copy
+import operator
 from collections import deque
 
 import numpy as np
 
 from banditbench.api import parts
-from banditbench.compiler.operations.elements import same, visit
 from banditbench.compiler.operations.lists import holders_of_item, shallow_copy
-from banditbench.compiler.operations.steps import Item, answer, known, present
+from banditbench.compiler.operations.steps import Item, answer, array_of, known, present
 from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
@@ -23,6 +23,7 @@ from banditbench.compiler.translation.types import (
     BOOL,
     INT,
     NO_VALUE,
+    NONE,
     UNKNOWN,
     Array,
     Bound,
@@ -160,7 +161,16 @@ def _copy_into(target: Item, source: Item) -> None:
     elif target.shape != source.shape:
         raise ValueError("restore was given objects that were not built alike")
     else:
-        visit(target.shape, same, (source,), target)
+        _copy_elements(target, source)
+
+
+@step
+def _copy_elements(code: Code, target: Value, source: Value) -> Value:
+    """As bytes, if it can. Element by element, LLVM would spend registers on an array that is rarely read."""
+    if not array_of(target).contiguous:
+        return apply(code, operator.setitem, target, ..., source)
+    size = code.let(INT, f"{target}.size * {target}.itemsize")
+    return code.primitive("copy_bytes", NONE, target, source, size)
 
 
 @implements(copy.deepcopy, takes_none=True)

@@ -36,7 +36,8 @@ def _call(symbol: str, count: int, code: Code, *arguments: Value) -> Value:
         raise Unlisted
     floats = [apply(code, float, each) for each in arguments if number_of(each)]
     result: Value = c_maths(code, answer(symbol), *floats)
-    with code.block(f"if not ({result} - {result} == 0):"):
+    is_rare = code.primitive("unlikely", BOOL, code.let(BOOL, f"{result} - {result} != 0"))
+    with code.block(f"if {is_rare}:"):
         from_infinity = " | ".join(f"({each} == inf) | ({each} == -inf)" for each in map(code.at_run_time, floats))
         code.require(f"({result} == {result}) & ({from_infinity})", "a function of `math` had no finite result")
     return result

@@ -97,7 +97,8 @@ class Loader:
             case Bytes(True, slot):
                 size = self._word(slots, slot + 1)
                 memory = code.primitive("allocate", MEMORY, Value(INT, f"{size} // {WORD} + 1"), settings=(1, ()))
-                code.primitive("copy_bytes", NONE, memory, self._word(slots, slot), size)
+                source = code.primitive("at_address", MEMORY, self._word(slots, slot))
+                code.primitive("copy_bytes", NONE, memory, source, size)
                 return memory
             case Items(cls, _, frozen, slot):
                 items = apply(code, empty_list, cls, self._word(slots, slot + 1), Value(Constant(key)))

@@ -222,6 +222,8 @@ class Layout:
             return self._group(cls, (value.__self__,), slots, value.__func__)
         if cells := cells_of(value):
             return self._group(cls, tuple(cells), slots, without_cells(value))
+        if cls is partial and not all(isinstance(each, _CODE) for each in held_by([value])):
+            return Unsupported("is a partial that holds more than numbers and strings; write it as a lambda")
         if isinstance(value, _CODE):
             return self._known(value)
         if cls is tuple:

@@ -102,16 +102,19 @@ class Reach:
 
 
 def reach_of(*objects: object) -> Reach:
-    code = [
-        type(each) if is_plain(each) or isinstance(each, tuple) else without_cells(each) if cells_of(each) else each
-        for each in held_by(objects)
-    ]
+    code = map(_code_of, held_by(objects))
     reach = Reach([each for each in {id(each): each for each in code}.values() if is_translated(each)])
     for each in reach.code:
         part = _of_built_in(each) if isinstance(each, type) and origin_of(each) is Origin.BUILT_IN else reach_from(each)
         reach.names |= part.names
         reach.constants |= part.constants
     return reach
+
+
+def _code_of(value: Any) -> Any:
+    if is_plain(value) or isinstance(value, tuple):
+        return type(value)
+    return without_cells(value) if cells_of(value) else value
 
 
 def held_by(values: Iterable[object]) -> Iterator[Any]:

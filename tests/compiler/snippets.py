@@ -195,7 +195,7 @@ EXACT = {
         rows = [[]] * 2; rows[0].append(x); rows # rows = [[] for _ in range(3)]; rows[i].append(a); rows
         w = xs; w += [x]; xs
         max(range(len(xs)), key=xs.__getitem__)
-        copy.copy(xs), copy.deepcopy([xs[:], ys[:]]), copy.copy(a), copy.deepcopy((a, x))
+        copy.copy(xs), copy.deepcopy([xs[:], ys[:]]), copy.copy(a), copy.deepcopy(a), copy.deepcopy((i, x))
         rows = copy.deepcopy([xs, xs] if p else [xs[:]]); rows[0].append(x); rows
         w = deque(); w.appendleft(i); w.append(j); w
     """),
@@ -396,7 +396,7 @@ EXACT = {
         phase = Phase.EARLY if p else Phase.LATE
         phase is Phase.LATE, phase == Phase.EARLY, phase
 
-        WINDOWS[i], TABLE[j], CONFIG["rate"]
+        WINDOWS[i], TABLE[j], CONFIG["rate"], sys.float_info.epsilon
 
         arm = Arm(x)
         twin = copy.deepcopy(arm)
@@ -425,6 +425,7 @@ ROUNDED = {
 }
 
 PRELUDE = """
+import sys
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple

@@ -1,6 +1,7 @@
 """What fields share, and what a restart copies, is as in Python."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import psutil
@@ -99,6 +100,28 @@ class Twins(Policy):
 def test_a_restart_of_what_is_shared_is_left_to_the_interpreter():
     results = assert_alike(SEGMENTS, "restart-oracle[base=twins]", "interpreted", [Twins])
     assert "the field 'read' was to be copied" in results.reason.item() and "round 251" in results.reason.item()
+
+
+class Applies(Policy):
+    name, compiled = "applies", True
+
+    def __init__(self, problem, fixed=True):
+        self.pulls = np.zeros(problem.arms)
+        self.least = partial(np.argmin, axis=0) if fixed else partial(np.argmin, self.pulls)
+        self.arguments = (self.pulls,) if fixed else ()
+
+    def select(self, t, rng):
+        return self.least(*self.arguments) if t > 400 else 0
+
+    def update(self, arm, reward):
+        self.pulls[arm] += 1
+
+
+def test_a_partial_does_not_freeze_an_array_that_changes():
+    assert_alike(SWITCH, Applies, "compiled")
+    assert (
+        "write it as a lambda" in assert_alike(SWITCH, {"name": Applies, "fixed": False}, "interpreted").reason.item()
+    )
 
 
 class Flipping(Environment):

@@ -18,9 +18,12 @@ from banditbench.compiler.translation.obstacles import name_of
 from banditbench.compiler.translation.table import OPERATIONS
 
 GROUPS = snippets.EXACT | snippets.ROUNDED
+OF_THE_LANGUAGE = ("arithmetic", "conversions and math", "iteration", "statements", "objects")
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize(
+    "group", [pytest.param(each, marks=() if each in OF_THE_LANGUAGE else pytest.mark.slow) for each in GROUPS]
+)
 def test_machine_code_gives_pythons_answer_or_stops(group):
     tolerance = 1e-12 if group in snippets.ROUNDED else 0
     tallies = Snippets(GROUPS[group], snippets.PRELUDE).compared(range(120), tolerance)

@@ -124,8 +124,11 @@ def _stays_in_place(code: Code, instance: Value, name: Value) -> Value:
 @step
 def _as_same_class(code: Code, target: Value, source: Value) -> Value:
     record = objects.record_of(target)
-    if record.frozen or any(overrides_object(record.cls, name) for name in _COPIES_ITSELF):
-        raise Obstacle(f"a {record.cls.__name__} is also a global, or has its own way to be copied; copy its fields")
+    is_special = not record.cls.__dictoffset__ or any(overrides_object(record.cls, name) for name in _COPIES_ITSELF)
+    if record.frozen or is_special:
+        raise Obstacle(
+            f"a {record.cls.__name__} is a global, or has slots or its own way to be copied; copy its fields"
+        )
     if not isinstance(source.type, Instance) or record not in source.type.records:
         raise Unlisted
     code.require(f"{objects.load(code, source, 0, INT)} == {record.number}", "restore was given two classes")
@@ -175,7 +178,9 @@ def _copy_elements(code: Code, target: Value, source: Value) -> Value:
 
 @implements(copy.deepcopy, takes_none=True)
 def _deepcopy(x: Item) -> Item:
-    return np.array(x) if isinstance(x, np.ndarray) else _deep_copy(x)
+    if isinstance(x, tuple) and not _needs_no_copy(x):
+        raise Obstacle("a tuple's members may be one and the same; copy each of them")
+    return _deep_copy(x)
 
 
 def _deep_copy(value: Item) -> Item:

@@ -6,6 +6,7 @@ from types import UnionType
 from typing import Any
 
 from banditbench.compiler.operations.steps import Function, Item, answer, known
+from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply, is_generated_method
 from banditbench.compiler.translation.code import Code
@@ -68,9 +69,7 @@ def _special(function: Any, code: Code, instance: Value, *arguments: Value) -> V
     name = f"__{function.__name__}__"
     if not isinstance(instance.type, Instance):
         raise Unlisted
-    if function is operator.gt and not any(
-        name in vars(base) for cls in instance.type.classes for base in cls.__mro__[:-1]
-    ):
+    if function is operator.gt and not any(overrides_object(cls, name) for cls in instance.type.classes):
         return apply(code, operator.lt, *arguments, instance)
     for method in (getattr(cls, name, None) for cls in instance.type.classes):
         if not hasattr(method, "__code__") or is_generated_method(method):  # type: ignore[arg-type]

@@ -34,7 +34,6 @@ from banditbench.compiler.translation.types import (
     NEVER,
     NONE,
     NUMBERS,
-    SEQUENCES,
     UNKNOWN,
     Array,
     Bound,
@@ -63,7 +62,7 @@ def constant(code: Code, value: Any) -> Value:
     """A value that is there before the run: a literal, a default, a global, an attribute of a class."""
     if isinstance(value, Value):
         return value
-    if isinstance(value, tuple) and len(value) <= LONGEST_TUPLE:
+    if isinstance(value, tuple) and (type(value) is tuple or hasattr(value, "_fields")) and len(value) <= LONGEST_TUPLE:
         return code.pack([constant(code, each) for each in value], type(value))
     if type(value) is range:
         return apply(code, range, value.start, value.stop, value.step)
@@ -74,7 +73,7 @@ def constant(code: Code, value: Any) -> Value:
             raise Obstacle(f"a {value.ndim}-D array of {value.dtype} does not compile; use float, int or bool")
         array = Array(Number.of(value.dtype.type), value.ndim, writable=False)
         return code.primitive("constant_array", array, settings=(value.tobytes(), value.shape))
-    if type(value) in SEQUENCES:
+    if type(value) in (list, tuple):
         if len(value) > _LONGEST_GLOBAL_LIST:
             raise Obstacle(f"a global {type(value).__name__} this long does not compile; make it an array")
         return apply(code, frozen_list, type(value), *value)

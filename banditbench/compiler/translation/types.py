@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType
@@ -354,7 +353,6 @@ class Value:
 
 
 NO_VALUE = Value(NONE)
-SEQUENCES = (list, deque, tuple)
 
 
 def contains(type: Type, test: Callable[[Type], bool]) -> bool:

@@ -86,7 +86,7 @@ class Watchdog:
         with self._lock:
             stuck = {each.title: each for each in self._activities if each.look(time.monotonic())[1] > _GRACE}
             for activity in stuck.values():
-                log.warning("still running: %s", activity)
+                log.warning("still running: %s", str(activity))
 
     def close(self) -> None:
         """Stop all that is under way."""
@@ -112,7 +112,8 @@ class Watchdog:
         if in_round > self._next_notice.get(activity.title, _PATIENCE):
             self._next_notice[activity.title] = 4 * in_round
             advice = "; --timeout would fail it and keep the rest" if self._timeout is None else ""
-            log.warning("still running: %s, for %.0f s%s", activity, in_round, advice)
+            # As text now, since the run may have moved on by the time that a handler formats it.
+            log.warning("still running: %s, for %.0f s%s", str(activity), in_round, advice)
 
 
 def _stop(activity: Activity) -> None:

@@ -64,7 +64,7 @@ class Note:
 EXPRESSIONS = {
     "F": """
         <F> + <F> # <F> - <I> # <F> * <F> # <I> / (1 + <A>) # <F> / (0.5 + abs(<F>)) # <F> // 0.3 # <F> % 0.7 # -<F>
-        tame(<F>) ** 2 # abs(<F>) ** 0.3 # 2 ** -int(<A>)
+        float(tame(<F>)) ** 2 # abs(float(<F>)) ** 0.3 # 2 ** -int(<A>)
         math.sqrt(abs(<F>)) # np.log(1 + abs(<F>)) # np.exp(-abs(<F>))
         math.tanh(<F>) # min(<F>, <F>) # max(<F>, 0) # np.maximum(<F>, <I>) # <F> if <B> else <I> # <F> or <F>
         float(<B>) # round(float(<F>), 2) # np.round(<F>, 1) # np.clip(<F>, 0, 1) # <V>[<A>] # <V>.sum() # <V> @ <V>

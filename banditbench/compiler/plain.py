@@ -92,8 +92,10 @@ class Function:
         return list(found)
 
 
+OUT_OF_RANGE = "an index was out of range"
+
 # Why machine code stopped, by the status that it returns. 0 is success, and 1 is numba's own check of an index.
-REASONS = ["", "an index was out of range"]
+REASONS = ["", OUT_OF_RANGE]
 
 
 def status_of(reason: str) -> int:

@@ -13,6 +13,7 @@ from banditbench.model.status import Engine
 from banditbench.provenance.digests import Digest
 from banditbench.simulation.bridge import Bridge
 from banditbench.simulation.building import build_policy, environment_to_read
+from banditbench.simulation.outcomes import Failure
 from banditbench.simulation.progress import ProgressFlags, announce_build, new_flags
 from banditbench.simulation.recorder import Recorder
 
@@ -54,6 +55,11 @@ def compile_kernels(
         return error.args
     finally:
         gc.enable()
+
+
+def obstacles_in(refusal: Obstacles | Failure) -> Obstacles:
+    """Why `compile_kernels` gave no code, whether it said so or its task failed."""
+    return (refusal.cause,) if isinstance(refusal, Failure) else refusal
 
 
 def _objects(pair: Pair, engine: Engine) -> tuple[Policy, Environment, Recorder]:

@@ -10,7 +10,7 @@ from banditbench.compiler import kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
 from banditbench.compiler.reach import sources_of
-from banditbench.execution.compiling import Obstacles, compile_kernels, kernel_spec
+from banditbench.execution.compiling import Obstacles, compile_kernels, kernel_spec, obstacles_in
 from banditbench.execution.local import LocalExecutor, Work, result_of
 from banditbench.execution.playing import INTERPRETER, Mode
 from banditbench.execution.trial import (
@@ -114,7 +114,7 @@ class ModeChooser:
             started.append(self._executor.start(Work.COMPILING, compile_kernels, pair, engine, list(batch), texts))
         for batch, built in zip(missing.values(), self._finished(started), strict=True):
             if not isinstance(built, list):
-                codes |= dict.fromkeys(batch, (built.cause,) if isinstance(built, Failure) else built)
+                codes |= dict.fromkeys(batch, obstacles_in(built))
                 continue
             for spec, code in zip(batch, built, strict=True):
                 kernels.keep(spec, code)

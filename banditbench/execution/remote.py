@@ -11,7 +11,7 @@ from typing import Any
 import banditbench
 from banditbench.api.errors import InputError
 from banditbench.compiler import backend, kernels
-from banditbench.execution.compiling import compile_kernels
+from banditbench.execution.compiling import compile_kernels, obstacles_in
 from banditbench.execution.local import LocalExecutor, Work
 from banditbench.execution.parcels import Parcel
 from banditbench.execution.playing import INTERPRETER, Mode
@@ -80,6 +80,6 @@ def _for_this_processor(mode: Mode, parcel: Parcel[Pair], executor: LocalExecuto
     if not (code := kernels.find(mode.spec)):
         built = executor.call(Work.COMPILING, compile_kernels, parcel, mode.engine, [mode.spec], mode.sources)
         if not isinstance(built, list):
-            return INTERPRETER.because(*((built.cause,) if isinstance(built, Failure) else built))
+            return INTERPRETER.because(*obstacles_in(built))
         kernels.keep(mode.spec, code := built[0])
     return replace(mode, code=code)

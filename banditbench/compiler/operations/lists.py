@@ -89,7 +89,7 @@ def _at(code: Code, items: Value, position: Value) -> Value:
     """Unchecked."""
     item = _list_of(items).item
     if item == NEVER:
-        raise code.stop("an index was out of range")
+        raise code.stop(plain.OUT_OF_RANGE)
     if isinstance(item, Conflict):
         raise in_conflict("this list's item", item)
     return objects.load(code, *_place(code, items, position), item)

@@ -5,6 +5,7 @@ from typing import Any
 
 from banditbench.compiler.layout import LONGEST_TUPLE
 from banditbench.compiler.operations.steps import answer, known, whole
+from banditbench.compiler.plain import OUT_OF_RANGE
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted, in_conflict
@@ -22,8 +23,6 @@ from banditbench.compiler.translation.types import (
     Value,
     is_iterator,
 )
-
-OUT_OF_RANGE = "an index was out of range"
 
 
 def members_of(code: Code, value: Value, cls: type = tuple) -> tuple[Value, ...]:

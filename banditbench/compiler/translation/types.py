@@ -46,6 +46,14 @@ class Type:
         return " or ".join(sorted({each.__name__.removesuffix("64") for each in self.classes}))
 
 
+class OfOneClass(Type):
+    cls: type
+
+    @property
+    def classes(self) -> frozenset[type]:
+        return frozenset([self.cls])
+
+
 @dataclass(frozen=True)
 class Nothing(Type):
     """NEVER, the type of the items of a list that gets none; or UNKNOWN, of what could not be translated."""
@@ -123,7 +131,7 @@ class Number(Type):
 
 
 @dataclass(frozen=True)
-class Token(Type):
+class Token(OfOneClass):
     """A string or a member of an enumeration. It is held as a digest, so it can only be compared."""
 
     cls: type
@@ -131,10 +139,6 @@ class Token(Type):
     @property
     def plain(self) -> Plain:
         return plain.INT
-
-    @property
-    def classes(self) -> frozenset[type]:
-        return frozenset([self.cls])
 
 
 @dataclass(frozen=True)
@@ -157,7 +161,7 @@ class Array(Type):
 
 
 @dataclass(frozen=True)
-class Tuple(Type):
+class Tuple(OfOneClass):
     """A tuple or a named tuple; or the parts of a slice, a range, or an iterator such as `zip`, if `cls` says so."""
 
     members: tuple[Type, ...]
@@ -166,10 +170,6 @@ class Tuple(Type):
     @property
     def plain(self) -> Plain:
         return TupleOf(tuple(each.plain for each in self.members))
-
-    @property
-    def classes(self) -> frozenset[type]:
-        return frozenset([self.cls])
 
     @property
     def parts(self) -> tuple[Type, ...]:
@@ -197,7 +197,7 @@ class Optional(Type):
 
 
 @dataclass(frozen=True)
-class Memory(Type):
+class Memory(OfOneClass):
     """Raw memory; or a generator of random numbers, which is its state."""
 
     cls: type = memoryview
@@ -205,10 +205,6 @@ class Memory(Type):
     @property
     def plain(self) -> Plain:
         return plain.REFERENCE
-
-    @property
-    def classes(self) -> frozenset[type]:
-        return frozenset([self.cls])
 
 
 NEVER, UNKNOWN = Nothing("never"), Nothing("unknown")
@@ -231,7 +227,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class List(Type):
+class List(OfOneClass):
     """A list, a deque, or a tuple whose length is not known."""
 
     cls: type
@@ -244,10 +240,6 @@ class List(Type):
     @property
     def plain(self) -> Plain:
         return plain.REFERENCE
-
-    @property
-    def classes(self) -> frozenset[type]:
-        return frozenset([self.cls])
 
 
 @dataclass(eq=False)

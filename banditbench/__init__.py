@@ -11,9 +11,14 @@ if TYPE_CHECKING:
     from banditbench.api.environment import Environment as Environment
     from banditbench.api.errors import InputError as InputError
     from banditbench.api.errors import Unsuitable as Unsuitable
+    from banditbench.api.history import About as About
+    from banditbench.api.history import Fit as Fit
+    from banditbench.api.history import History as History
     from banditbench.api.parameters import Count as Count
+    from banditbench.api.parameters import Flags as Flags
     from banditbench.api.parameters import Floats as Floats
     from banditbench.api.parameters import Fraction as Fraction
+    from banditbench.api.parameters import Ints as Ints
     from banditbench.api.parameters import NonNegative as NonNegative
     from banditbench.api.parameters import Positive as Positive
     from banditbench.api.parameters import Probability as Probability
@@ -36,6 +41,8 @@ if TYPE_CHECKING:
     from banditbench.deployment.online import online as online
     from banditbench.execution.merge import merge as merge
     from banditbench.execution.rerunning import rerun as rerun
+    from banditbench.fitting.fit import FittedSuite as FittedSuite
+    from banditbench.fitting.fit import fit as fit
     from banditbench.registry.hooks import hookimpl as hookimpl
     from banditbench.studies.challenging import challenge as challenge
     from banditbench.studies.running import run as run
@@ -45,8 +52,10 @@ else:
         "api.detector": "Detector",
         "api.parts": "DetectorPart PolicyPart restore",
         "api.environment": "Environment",
-        "api.parameters": "Count Floats Fraction NonNegative Positive Probability Table Tune Whole",
+        "api.parameters": "Count Flags Floats Fraction Ints NonNegative Positive Probability Table Tune Whole",
+        "api.history": "About Fit History",
         "api.policy": "Policy",
+        "fitting.fit": "FittedSuite fit",
         "api.problem": "Problem",
         "blocks.choosing": "Chooser Ties argmax",
         "blocks.index": "IndexPolicy",

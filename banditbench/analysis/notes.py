@@ -66,7 +66,7 @@ def unranked(metric: str) -> str:
 
 def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str) -> list[str]:
     """What could mislead in a summary of this metric."""
-    lines = []
+    lines = on_scenarios(dataset)
     ran = summary["runs"] > 0
     judged = summary["rank"].notnull() if summary["rank"].notnull().any() else ran
     if (few := judged & (summary["runs"] < FEWEST_RUNS)).any():
@@ -115,6 +115,23 @@ def unsettled(dataset: xr.Dataset) -> list[str]:
     ]
 
 
+def summaries(dataset: xr.Dataset) -> list[str]:
+    """What was made of the tables that came from outside the suite."""
+    return [f"{where}: {text}" for _, where, text in _of_scenarios(dataset, "scenario_summary")]
+
+
+def doubted(dataset: xr.Dataset) -> np.ndarray:
+    """The scenarios in which no policy can be called the best."""
+    if "scenario_doubt" not in dataset:
+        return np.zeros(dataset.sizes["scenario"], bool)
+    return np.asarray(dataset["scenario_doubt"].values != "")
+
+
+def on_scenarios(dataset: xr.Dataset) -> list[str]:
+    doubts = [f"cannot tell in {where}: {why}" for _, where, why in _of_scenarios(dataset, "scenario_doubt")]
+    return doubts + [f"caution: {where}: {why}" for _, where, why in _of_scenarios(dataset, "scenario_notice")]
+
+
 def failures(dataset: xr.Dataset) -> list[str]:
     return [
         f"failed: {policy} in {where}, {why}"
@@ -136,7 +153,7 @@ def cautions(dataset: xr.Dataset) -> list[str]:
 
 def warnings(dataset: xr.Dataset) -> list[str]:
     """What a caller in Python must hear, since no table is printed there."""
-    return failures(dataset) + fallbacks(dataset) + cautions(dataset) + unsettled(dataset)
+    return failures(dataset) + fallbacks(dataset) + cautions(dataset) + unsettled(dataset) + on_scenarios(dataset)
 
 
 def not_cached(reasons: Mapping[tuple[str, str], str]) -> list[str]:
@@ -165,6 +182,13 @@ def _tuning_records(dataset: xr.Dataset) -> dict[str, dict[str, Any]]:
             record = json.loads(texts[0])
             records[label] = record | {"each": record["each"] or len(texts) > 1}
     return records
+
+
+def _of_scenarios(dataset: xr.Dataset, variable: str) -> list[tuple[str, str, str]]:
+    texts = dataset[variable].values if variable in dataset else ()
+    return _by_policy_and_reason(
+        ("", name, text) for name, text in zip(dataset["scenario"].values, texts, strict=False) if text
+    )
 
 
 def _mark(oracle: bool, hinted: bool) -> str:

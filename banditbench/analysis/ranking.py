@@ -19,7 +19,8 @@ class Ranking:
     """Only policies that are ranked in every scenario take part, since skipping the hard ones must not win.
 
     Scenarios count alike, through the geometric mean. Where a mean of 0 or less rules that out, the order is
-    that of the arithmetic mean. A scenario is no contest if only one policy is ranked there, or all have 0.
+    that of the arithmetic mean. A scenario is no contest if only one policy is ranked there, all have 0, or
+    its data are in doubt.
     """
 
     def __init__(self, standings: Standings) -> None:
@@ -29,6 +30,7 @@ class Ranking:
         contenders = standings.ranked.sum(axis=1)
         all_zero = ~(standings.ranked & (standings.means.value != 0)).any(axis=1)
         contested = (contenders >= min(2, max(1, contenders.max()))) & (~all_zero | all_zero.all())
+        contested &= ~standings.doubted
         self._rows = np.flatnonzero(contested)
         self._columns = np.flatnonzero(standings.ranked[self._rows].all(axis=0) & contested.any())
         self._means = standings.means[self._rows][:, self._columns]
@@ -67,6 +69,8 @@ class Ranking:
         learners = int(self._standings.ranked.any(axis=0).sum())
         if learners < 2:
             return ""
+        if self._standings.doubted.all():
+            return "Overall: cannot tell which policy is best from these data."
         if len(self._columns) < 2:
             return "Overall: no winner, since no two policies played all the scenarios; select some that they share."
         order = self._order()

@@ -32,7 +32,7 @@ def report(dataset: xr.Dataset, file: str) -> str:
         runs=sorted(set(standings[0].means.runs.ravel().tolist()) - {0}),
         claims=judge(dataset),
         tables={title_of(each.metric): _table(each) for each in standings},
-        remarks=commentary(standings[0]) + notes.remarks(dataset),
+        remarks=notes.summaries(dataset) + commentary(standings[0]) + notes.remarks(dataset),
         figures=[_embedded(dataset, name, wanted) for name, wanted in figures.wanted_figures(dataset).items()],
         scenarios=_scenarios(dataset),
         policies=_policies(dataset),

@@ -12,6 +12,7 @@ from banditbench.analysis.answers import labelled_like
 from banditbench.analysis.contrasts import PairedTest
 from banditbench.analysis.estimates import Estimate, mean_limits, quotient
 from banditbench.analysis.metrics import DEFAULT, better_way, metric_of
+from banditbench.analysis.notes import doubted
 from banditbench.api.errors import InputError
 from banditbench.api.parameters import Floats
 from banditbench.model.variables import PER_PAIR, PER_RUN
@@ -29,6 +30,7 @@ class Standings:
 
     Attributes:
         sign: 1 if lower is better, -1 if higher is, and 0 if the metric does not say.
+        doubted: The scenarios whose data are too thin for any verdict, however many runs there are.
         test: It is corrected for every pair of learners in every scenario, so all its verdicts hold together.
     """
 
@@ -45,6 +47,7 @@ class Standings:
         self.means, self.low, self.high = mean_limits(self.values.values, level)
         self.sign = way.sign if (way := better_way(self.values)) else 0
         self._learners: Mask = (self.means.runs > 0) & ~self.values["oracle"].values.astype(bool)
+        self.doubted: Mask = doubted(self.dataset)
         counts = self._learners.sum(axis=1)
         self.test = PairedTest(level, max(1, len(counts), int((counts * (counts - 1) // 2).sum())))
 
@@ -83,7 +86,7 @@ class Standings:
             "runs": runs,
             "rank": self.ranks,
             "best": self.ranks == 1,
-            "tied": self.ranked & ~self.test.tells_apart(self.means, self.best),
+            "tied": self.ranked & (self.doubted[:, None] | ~self.test.tells_apart(self.means, self.best)),
             "enough_runs": self.means.has_enough_runs & (self.best.has_enough_runs | ~self.ranked),
             "median": np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1),
             "tail": (self.sign or 1) * _tail_of((self.sign or 1) * self.values.values, runs),
@@ -102,7 +105,7 @@ class Standings:
         verdicts = {
             "": np.isnan(difference.value),
             TOO_FEW: ~(ours.has_enough_runs & theirs.has_enough_runs),
-            TIE: ~self.test.tells_apart(ours, theirs),
+            TIE: self.doubted | ~self.test.tells_apart(ours, theirs),
         }
         unjudged = self.misses_more[:, columns].any(axis=1) | (self.sign == 0)
         arrays = {

@@ -4,7 +4,9 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
+from banditbench.api.history import About, Fit, History
 from banditbench.api.metrics import MetricNames
+from banditbench.api.parameters import Flags
 from banditbench.api.problem import Problem
 
 
@@ -27,6 +29,7 @@ class Environment:
         problem: What policies are told.
         last_event: The last round for which the scenario schedules something. A suite whose
             horizon ends before it is refused.
+        about: What the reader of its results is told.
     """
 
     name: ClassVar[str]
@@ -35,6 +38,7 @@ class Environment:
     examples: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     problem: Problem
     last_event: int = 0
+    about: About
 
     def start(self, run: int, rng: Generator) -> None:
         """Begin a run, drawing its first state if that is random."""
@@ -72,3 +76,16 @@ class Environment:
         `parameters` holds those that were given. Numbers with a `Tune` range move without this.
         """
         return parameters
+
+    @classmethod
+    def natural_horizon(cls, parameters: dict[str, Any]) -> int | None:
+        """The horizon that the given parameters imply, such as a table's rows, for a suite that states none."""
+        return None
+
+    @classmethod
+    def fit_to(cls, history: History, seen: Flags) -> list[Fit]:
+        """Models of a user's history, for `banditbench fit`. It returns none for data that it cannot describe.
+
+        Only the rows that are `seen` may count as outcomes: the others are held out, to judge the predictions by.
+        """
+        return []

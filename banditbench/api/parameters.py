@@ -19,6 +19,7 @@ Whole: TypeAlias = Annotated[int, Ge(0), Le(2**62)]
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.int64]
 # Rows of numbers in the suite, or the path of a CSV file. It arrives as a read-only 2-D array.
 Table: TypeAlias = Annotated[Floats, "table"]
 

@@ -8,7 +8,7 @@ import typer
 
 from banditbench import __version__
 from banditbench.api.errors import InputError
-from banditbench.cli import cache, catalogue, plugins, results, suites
+from banditbench.cli import cache, catalogue, fitting, plugins, results, suites
 
 app = typer.Typer(
     help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite list",
@@ -24,6 +24,7 @@ app.add_typer(plugins.app, name="plugin")
 app.add_typer(cache.app, name="cache")
 app.command("list")(catalogue.list_plugins)
 app.command()(catalogue.describe)
+app.command()(fitting.fit)
 app.command()(results.report)
 
 

@@ -2,7 +2,7 @@
 
 from banditbench.cli import options
 
-app = options.group("Show or clear the cache of machine code and finished runs.")
+app = options.group("Show or clear the cache of machine code, finished runs and downloads.")
 
 
 @app.command()
@@ -13,7 +13,9 @@ def show() -> None:
 
     entries = cache.contents()
     say(f"{cache.directory()} (BANDITBENCH_CACHE_DIR moves it)")
-    for section, title in {cache.Section.UNITS: "finished units", cache.Section.CODE: "compiled loops"}.items():
+    sections = cache.Section
+    titles = {sections.UNITS: "finished units", sections.CODE: "compiled loops", sections.DATA: "downloads"}
+    for section, title in titles.items():
         sizes = [entry.size for entry in entries if entry.name.startswith(section)]
         say(f"{title}: {len(sizes):,}, {sum(sizes) / 1e6:,.1f} MB")
     say(f"limit: {cache.limit() / 1e9:g} GB (BANDITBENCH_CACHE_GB sets it)")

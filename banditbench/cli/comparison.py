@@ -23,6 +23,8 @@ def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bo
     metrics = [metric] if metric else dict.fromkeys([DEFAULT, deciding_metric(dataset)])
     tables = [Standings(dataset, each) for each in metrics]
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
+    for line in notes.summaries(dataset):
+        say_wrapped(line)
     for standings in tables:
         (_print_details if details else _print_means)(standings)
         say()

@@ -66,6 +66,11 @@ def show(suite: SuiteName, plugin: Plugins = None) -> None:
         rows.append([each.name, each.cls.name, labels, arms, f"{each.horizon:,}", f"{each.runs:,}"])
     print_table(rows, text_columns=3)
     say()
+    for name, planned in survey.scenarios.items():
+        for line in filter(
+            None, (planned.about.summary, planned.about.notice, plan.suite.doubt or planned.about.doubt)
+        ):
+            say_wrapped(f"{name}: {line}")
     say_wrapped(f"policies: {', '.join(each.variant.label for each in plan.entrants)}")
     rounds = sum(each.pair.scenario.runs * each.pair.horizon for each in survey.playable)
     say(f"{len(survey.playable)} pairs, {rounds:,} rounds, seed {plan.suite.seed}")
@@ -145,8 +150,11 @@ def run(
 
     from banditbench.analysis.notes import not_cached
     from banditbench.cli.comparison import print_comparison
+    from banditbench.deployment.advice import call_for_winner
 
     print_comparison(dataset)
+    if call := call_for_winner(dataset):
+        say(f"to deploy the leader: {call}")
     for line in not_cached(runner.not_cached):
         say_wrapped(line)
     if reused := dataset.attrs["reused_runs"]:

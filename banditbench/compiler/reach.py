@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from banditbench.model.pairs import is_neighbour_hook
+from banditbench.model.pairs import is_class_hook
 from banditbench.provenance.bytecode import codes_in, globals_in, names_in
 from banditbench.provenance.origins import Origin, origin_of
 
@@ -191,7 +191,7 @@ def _outer_values(function: FunctionType) -> Iterator[Any]:
 def _members_of(cls: type, with_init: bool) -> Iterator[tuple[str, Any]]:
     for base in filter(is_translated, cls.__mro__):
         for name, member in vars(base).items():
-            if is_neighbour_hook(base, name):  # it runs in Python, between runs
+            if is_class_hook(base, name):  # it runs in Python, between runs
                 continue
             if isinstance(member, property):
                 yield from ((name, member.fget), (name, member.fset))

@@ -7,6 +7,7 @@ from typing import Any
 from banditbench.api.detector import Detector
 from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError, Unsuitable
+from banditbench.api.history import About
 from banditbench.api.policy import Policy
 from banditbench.api.problem import Hints, Problem
 from banditbench.execution.heeding import why_not_for_changing_arms
@@ -33,6 +34,7 @@ class EnvironmentFacts:
 
     built: Built
     declared: dict[str, Any]
+    about: About
     offers: frozenset[When]
     environment: Environment | None
 
@@ -64,6 +66,7 @@ def inspect_environment(
         return EnvironmentFacts(
             built=_as_built(environment, left_open, parcel),
             declared=_in_plain_values(declared),
+            about=_about(environment, scenario),
             offers=offered_by(environment),
             environment=environment if parcel.is_built_in else None,
         )
@@ -108,12 +111,31 @@ def _check(environment: Environment, scenario: Scenario, stated_horizon: int) ->
     if not 1 <= problem.arms <= MOST_ARMS:
         raise InputError(f"it has {problem.arms:,} arms, and the limits are 1 and {MOST_ARMS:,}")
     check_arrays(problem)
+    for name, reading in scenario.readings.items():
+        if reading.is_bare_column and problem.arms == 1:
+            raise InputError(
+                f"{name}: {reading.source}: with one value in each line it has one arm, and every policy would be "
+                "best; put the arms' values on one line, or give the column a title if one arm is meant"
+            )
     if problem.query_prices and len(problem.query_prices) < problem.max_queries:
         raise InputError(f"query_prices: it should have one for each of the {problem.max_queries} queries allowed")
     if environment.last_event > max(stated_horizon, scenario.horizon):
         raise InputError(
             f"it has a segment or change in round {environment.last_event}, after the horizon, {stated_horizon}"
         )
+
+
+def _about(environment: Environment, scenario: Scenario) -> About:
+    """In plain values. It has a summary only if a table came from outside the suite, where it could be misread."""
+    about, arms = getattr(environment, "about", None), environment.problem.arms
+    about = about if isinstance(about, About) else About()
+    readings = map(str, scenario.readings.values())
+    return About(
+        summary="; ".join([str(about.summary or f"{arms:,} arms"), *readings]) if scenario.readings else "",
+        arm_names=list(map(str, about.arm_names))[:arms],
+        notice=str(about.notice),
+        doubt=str(about.doubt),
+    )
 
 
 def _as_built(plugin: object, left_open: list[str], parcel: Parcel[Any]) -> Built:

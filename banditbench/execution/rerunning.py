@@ -21,6 +21,7 @@ from banditbench.registry.catalogue import Registry
 from banditbench.results.comparing import changes_between, compare_runs
 from banditbench.results.dimensions import renumbered, runs_of, whole
 from banditbench.results.files import read
+from banditbench.results.stored import restored
 from banditbench.suite.plan import Plan, SuiteOptions, make_plan
 from banditbench.system.limits import explaining_lack_of_memory
 
@@ -133,9 +134,8 @@ def _suite_of(dataset: xr.Dataset, seed: int, ranges: dict[str, Any]) -> dict[st
     for name in dataset["scenario"].values[played.any(["policy", "run"]).values]:
         one = dataset.sel(scenario=name)
         defaults = one["scenario_defaults"].item().split(", ")
-        given = {
-            key: value for key, value in json.loads(one["scenario_parameters"].item()).items() if key not in defaults
-        }
+        parameters = restored(one["scenario_parameters"].item(), dataset.attrs)
+        given = {key: value for key, value in parameters.items() if key not in defaults}
         runs = int(one["run"][played.sel(scenario=name).any("policy")].max()) + 1
         scenarios.append(
             {

@@ -52,6 +52,7 @@ def planned_scenarios(
                     scenario=replace(scenario, built=facts.environment),
                     built=facts.built,
                     declared=facts.declared,
+                    about=facts.about,
                     offers=facts.offers,
                 )
     return planned

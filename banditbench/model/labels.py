@@ -19,7 +19,7 @@ def spell(name: str, parameters: Mapping[str, Any]) -> str:
 
 
 def spell_value(value: Any) -> str:
-    value = _plain(value) if hasattr(value, "tolist") else value
+    value = plain(value) if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         return f"[{','.join(map(spell_value, value))}]"
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
@@ -28,7 +28,7 @@ def spell_value(value: Any) -> str:
         bare = re.fullmatch(r"[^\s,=\[\]\"]+", value) and _value(value) == value
         return value if bare else json.dumps(value, ensure_ascii=False)
     if value is None or isinstance(value, int | float | dict):
-        return json.dumps(value, default=_plain)
+        return json.dumps(value, default=plain)
     return _text_of(value)
 
 
@@ -38,10 +38,11 @@ def as_label_value(value: Any) -> LabelValue:
 
 def to_json(value: Any) -> str:
     """For a result file. What JSON lacks is written as in a label."""
-    return json.dumps(value, default=_plain, ensure_ascii=False)
+    return json.dumps(value, default=plain, ensure_ascii=False)
 
 
-def _plain(item: Any) -> Any:
+def plain(item: Any) -> Any:
+    """What JSON can hold of an item that it lacks."""
     if isinstance(item, type):
         return getattr(item, "name", str(item))
     return item.tolist() if hasattr(item, "tolist") else _text_of(item)

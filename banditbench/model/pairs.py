@@ -11,6 +11,19 @@ from banditbench.model.timing import PROMPT, Timing
 from banditbench.provenance.origins import Origin, origin_of
 
 LabelValue = str | int | float | bool
+_CLASS_HOOKS = ("neighbour", "natural_horizon", "fit_to")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Where a table came from, and what a reader should know of how it was read."""
+
+    source: str
+    remarks: tuple[str, ...] = ()
+    is_bare_column: bool = False
+
+    def __str__(self) -> str:
+        return ", ".join([f"read from {self.source}", *self.remarks])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +31,7 @@ class Scenario:
     """An environment with its parameters and its sizes.
 
     Attributes:
+        readings: For each parameter whose table came from outside the suite, how it was read.
         built: Its first run's environment, kept if that is built in, so that it is built only once. Never change it.
     """
 
@@ -25,6 +39,7 @@ class Scenario:
     cls: type[Environment]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, LabelValue] = field(default_factory=dict)
+    readings: Mapping[str, Reading] = field(default_factory=dict)
     timing: Timing = PROMPT
     horizon: int = 0
     runs: int = 0
@@ -129,9 +144,15 @@ def learns_by_round(policy: type[Policy]) -> bool:
     return "update" not in vars(lowest)
 
 
-def is_neighbour_hook(cls: type, name: str) -> bool:
-    """Whether a member of this very class is `Environment.neighbour`, and not some helper of that name."""
-    return name == "neighbour" and issubclass(cls, Environment) and isinstance(vars(cls).get(name), classmethod)
+def is_class_hook(cls: type, name: str) -> bool:
+    """Whether a member of this very class is one of `Environment`'s class methods, and not a helper of that name."""
+    return name in _CLASS_HOOKS and issubclass(cls, Environment) and isinstance(vars(cls).get(name), classmethod)
+
+
+def has_class_hook(cls: type[Environment], name: str) -> bool:
+    """An inherited one does not know the parameters of a subclass that has an `__init__` of its own."""
+    owner = next(each for each in cls.__mro__ if {name, "__init__"} & vars(each).keys())
+    return owner is not Environment and is_class_hook(owner, name)
 
 
 def takes(cls: Any, parameter: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from banditbench.api.history import About
 from banditbench.model.pairs import Pair, Scenario
 from banditbench.model.status import Status
 from banditbench.model.variables import When
@@ -37,6 +38,7 @@ class PlannedScenario:
     scenario: Scenario
     built: Built = field(default_factory=Built)
     declared: dict[str, Any] = field(default_factory=dict)
+    about: About = field(default_factory=About)
     offers: frozenset[When] = frozenset({When.ALWAYS})
     failure: str = ""
     is_refused: bool = False

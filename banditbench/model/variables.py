@@ -139,7 +139,7 @@ _TABLE = (
         "scenario_parameters",
         PER_SCENARIO,
         "the environment's resolved parameters, as JSON",
-        "With any `delay` and `batch`",
+        "With any `delay` and `batch`. [Large tables](data.md#in-the-result) are only named",
         content=Content.TEXT,
     ),
     Variable(
@@ -155,6 +155,15 @@ _TABLE = (
         "Such as `noise` and `reward_range`. From 1.1",
         content=Content.TEXT,
     ),
+    Variable(
+        "scenario_summary",
+        PER_SCENARIO,
+        "what was made of the tables that came from outside the suite",
+        "From 1.1",
+        content=Content.TEXT,
+    ),
+    Variable("scenario_notice", PER_SCENARIO, "what could mislead in the scenario", "From 1.1", content=Content.TEXT),
+    Variable("scenario_doubt", PER_SCENARIO, "why no policy is called best there", "From 1.1", content=Content.TEXT),
     Variable("scenario_code", PER_SCENARIO, "digest of the environment's code", content=Content.TEXT),
     Variable("policy_code", PER_POLICY, "digest of the policy's code", content=Content.TEXT),
 )
@@ -165,7 +174,7 @@ RECORDED = tuple(variable for variable in _TABLE if variable.is_recorded)
 RESERVED = {
     *VARIABLES,
     *(dimension for variable in _TABLE for dimension in variable.dimensions),
-    *("environment", "horizon", "algorithm", "oracle", "seed", "seed_run", COST, "marked", "abscissa"),
+    *("environment", "horizon", "algorithm", "oracle", "seed", "seed_run", COST, "marked", "abscissa", "arm_name"),
     *("mean", "low", "high", "runs", "rank", "best", "share", "ratio", "difference", "exponent", "law", "agreement"),
 }
 

@@ -12,9 +12,11 @@ from banditbench.model.planned import Survey
 from banditbench.model.status import NOT_ASKED_FOR, Engine, Status
 from banditbench.model.variables import variable_named
 from banditbench.registry.docstrings import description_of
+from banditbench.results.arms import with_arm_names
 from banditbench.results.attributes import attributes_of, code_digests, stamped
 from banditbench.results.coordinates import coordinates_of
 from banditbench.results.outline import check_specs, outline_of, refuse_too_large_a_result
+from banditbench.results.stored import json_beside
 from banditbench.simulation.outcomes import Block, Failure
 from banditbench.suite.plan import Plan
 
@@ -40,14 +42,16 @@ class Assembly:
             each.name: np.full(outline.shape_of(each), each.content.blank, each.content.dtype)
             for each in outline.variables
         }
-        self._describe_scenarios(survey)
+        self._tables: dict[str, Any] = {}
+        self._arm_names = {name: each.about.arm_names for name, each in survey.scenarios.items()}
+        self._describe_scenarios(survey, plan.suite.doubt)
         self._describe_pairs(survey)
         for names, tuned in plan.tuned.items():
             self._data["tuning"][self._place(names)] = tuned.to_json()
         # Taken now, since a file may be edited while the runs are played.
         self._data["policy_code"][:] = code_digests(policies)
         self._data["scenario_code"][:] = code_digests(plan.scenarios)
-        self._attributes = attributes_of(plan)
+        self._attributes = attributes_of(plan) | self._tables
 
     def add(self, pair: Pair, block: Block) -> None:
         place = self._place(pair.names)
@@ -83,18 +87,22 @@ class Assembly:
         axes = {"run": np.arange(outline.sizes["run"]), "t": outline.rounds, "arm": np.arange(outline.sizes["arm"])}
         if self._traced:
             axes |= {"traced_run": np.array(self._traced), "round": np.arange(1, outline.sizes["round"] + 1)}
-        return stamped(xr.Dataset(variables, {**self._coordinates, **axes}, self._attributes))
+        dataset = xr.Dataset(variables, {**self._coordinates, **axes}, self._attributes)
+        return stamped(with_arm_names(dataset, self._arm_names))
 
-    def _describe_scenarios(self, survey: Survey) -> None:
+    def _describe_scenarios(self, survey: Survey, doubt: str) -> None:
         for name, planned in survey.scenarios.items():
             row, scenario = self._rows[name], planned.scenario
             description = description_of(scenario.cls)
             defaults = [each for each in description.parameters if each not in scenario.parameters]
-            self._data["scenario_parameters"][row] = to_json(
-                description.resolved(scenario.parameters, planned.built.chosen) | scenario.timing.given()
+            self._data["scenario_parameters"][row] = json_beside(
+                description.resolved(scenario.parameters, planned.built.chosen) | scenario.timing.given(), self._tables
             )
             self._data["scenario_defaults"][row] = ", ".join(defaults)
             self._data["scenario_problem"][row] = to_json(planned.declared)
+            self._data["scenario_summary"][row] = planned.about.summary
+            self._data["scenario_notice"][row] = planned.about.notice
+            self._data["scenario_doubt"][row] = doubt or planned.about.doubt
 
     def _describe_pairs(self, survey: Survey) -> None:
         self._data["status"][:], self._data["reason"][:] = Status.SKIPPED.value, NOT_ASKED_FOR

@@ -16,6 +16,7 @@ from banditbench.model.pairs import Scenario, Variant
 from banditbench.provenance.builds import own_build, version_of
 from banditbench.provenance.identity import Identity
 from banditbench.results.formats import format_version
+from banditbench.results.stored import json_beside
 from banditbench.suite.plan import Plan
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def attributes_of(plan: Plan) -> dict[str, Any]:
         "seed": plan.suite.seed,
         "horizon_changed": int(any(each.horizon != plan.stated_horizons[each.name] for each in plan.scenarios)),
         "tuning_changed": int(plan.suite.tune != plan.source.suite.tune),
-        "suite": to_json(dict(plan.suite) | specs),
+        "suite": json_beside(dict(plan.suite) | specs, {}),
         "versions": to_json(versions),
         "build": own_build(),
         "processor": processor(),

@@ -14,9 +14,11 @@ from banditbench.api.errors import InputError, located
 from banditbench.model.labels import to_json
 from banditbench.model.status import NOT_ASKED_FOR, Status
 from banditbench.model.variables import PER_PAIR, PER_RUN, VARIABLES
+from banditbench.results.arms import arm_names_of, with_arm_names
 from banditbench.results.attributes import INCOMPARABLE, stamped
 from banditbench.results.coordinates import column
 from banditbench.results.dimensions import renumbered, runs_of
+from banditbench.results.stored import tables_among
 from banditbench.system.limits import refuse_if_too_large
 
 # Two things of one name are the same thing if they agree in these.
@@ -41,6 +43,8 @@ def merged(parts: list[Part]) -> xr.Dataset:
     for part in parts:
         with located(part.name):
             _pour(part.dataset, result)
+    names = {name: arms for part in parts for name, arms in arm_names_of(part.dataset).items()}
+    result = with_arm_names(result, names)
     if len(places) > 1:
         _refuse_strangers(result)
         _refuse_repeats(result)
@@ -232,6 +236,7 @@ def _attributes(datasets: list[xr.Dataset], seeds: list[int]) -> dict[str, Any]:
     for name, version in (item for each in all_of("versions") for item in each.items()):
         versions.setdefault(name, {})[version] = None
     return datasets[0].attrs | {
+        **{name: table for each in datasets for name, table in tables_among(each.attrs).items()},
         **joined("title", "; "),
         **joined("build", " and "),
         **joined("processor", " and "),

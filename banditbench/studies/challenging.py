@@ -22,7 +22,7 @@ from banditbench.model.pairs import Variant
 from banditbench.model.section import Section
 from banditbench.model.variables import COST
 from banditbench.studies.conducting import conduct
-from banditbench.studies.found import FOUND, as_toml, found_suite
+from banditbench.studies.found import FOUND, MARK, found_suite
 from banditbench.studies.racing import parent_among, race
 from banditbench.studies.running import as_list, warn_of
 from banditbench.studies.scoring import Scorer, trial_of
@@ -33,6 +33,7 @@ from banditbench.suite.knobs import with_values
 from banditbench.suite.plan import Plan, SuiteOptions, make_plan
 from banditbench.suite.sections import Runs
 from banditbench.suite.source import SuiteLike
+from banditbench.suite.writing import as_toml
 from banditbench.system.limits import explaining_lack_of_memory
 from banditbench.system.outputs import check_output, writing
 
@@ -122,7 +123,7 @@ def challenged(
     found = found_suite(plan, worst, search.best_rivals(worst), options.runs)
     if output:
         with writing(output, FOUND, inputs) as temporary:
-            temporary.write_text(as_toml(found, list(plan.registry.sources()), output.parent), encoding="utf-8")
+            temporary.write_text(as_toml(found, MARK, list(plan.registry.sources()), output.parent), encoding="utf-8")
     return conduct(make_plan(found, SuiteOptions(), plan.registry), runner)
 
 

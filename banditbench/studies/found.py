@@ -1,25 +1,14 @@
 """The suite file that a challenge writes."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
-
-import tomlkit
 
 from banditbench.studies.worlds import World
 from banditbench.suite.plan import Plan
-from banditbench.system.outputs import FileKind
+from banditbench.suite.writing import suite_kind
 
-_MARK = "# Found by banditbench suite challenge."
-
-
-def _is_found(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_MARK)) == _MARK.encode()
-
-
-FOUND = FileKind("challenge's suite", _is_found)
+MARK = "# Found by banditbench suite challenge."
+FOUND = suite_kind("challenge's suite", MARK)
 
 
 def found_suite(plan: Plan, worlds: Sequence[World], best_rivals: Sequence[str], runs: int) -> dict[str, Any]:
@@ -58,24 +47,3 @@ def found_suite(plan: Plan, worlds: Sequence[World], best_rivals: Sequence[str],
         "scenarios": scenarios,
         "claims": claims,
     }
-
-
-def as_toml(suite: dict[str, Any], plugin_files: Sequence[str], folder: Path) -> str:
-    """For a file in `folder`."""
-    plugins = [Path(os.path.relpath(each, folder.resolve())).as_posix() for each in plugin_files]
-    scenarios = [{key: _laid_out(value) for key, value in each.items()} for each in suite["scenarios"]]
-    content = {**({"plugins": plugins} if plugins else {}), **suite, "scenarios": scenarios}
-    return f"{_MARK} It is an ordinary suite.\n{tomlkit.dumps(content)}"
-
-
-def _laid_out(value: Any) -> Any:
-    """A table of numbers gets a line for each row, and labels stay on one line."""
-    if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update(value)
-        return table
-    if isinstance(value, list) and value and isinstance(value[0], list):
-        rows = tomlkit.array()
-        rows.extend(value)
-        return rows.multiline(True)
-    return value

@@ -10,11 +10,12 @@ import numpy as np
 from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError
 from banditbench.model.labels import to_json
-from banditbench.model.pairs import Scenario, is_neighbour_hook
+from banditbench.model.pairs import Scenario, has_class_hook
 from banditbench.provenance.blame import explained
 from banditbench.registry.catalogue import Registry
 from banditbench.registry.docstrings import description_of
 from banditbench.suite.knobs import position_of, ranges_of, value_at
+from banditbench.suite.tables import TableReader
 from banditbench.suite.values import checked_parameters
 
 _STEP = 0.2  # of a parameter's range
@@ -36,7 +37,7 @@ class World:
 
 
 def can_move(cls: type[Environment]) -> bool:
-    return _has_neighbours(cls) or bool(ranges_of(cls))
+    return has_class_hook(cls, "neighbour") or bool(ranges_of(cls))
 
 
 def step_from(world: World, name: str, registry: Registry, rng: np.random.Generator) -> World:
@@ -46,18 +47,12 @@ def step_from(world: World, name: str, registry: Registry, rng: np.random.Genera
         position = position_of(ranges[key], parameters.get(key, description_of(cls).parameters[key].default))
         parameters[key] = value_at(ranges[key], float(np.clip(position + _STEP * rng.standard_normal(), 0, 1)))
     try:
-        if _has_neighbours(cls):
+        if has_class_hook(cls, "neighbour"):
             parameters = cls.neighbour(horizon, parameters, rng)
             if not isinstance(parameters, dict):
                 raise InputError(f"`neighbour` should return a dict of parameters, not {parameters!r:.40}")
-        parameters = checked_parameters(cls, parameters, registry, Path(), horizon)
+        parameters = checked_parameters(cls, parameters, registry, TableReader(Path()), horizon)
     except Exception as error:
         cause = error if isinstance(error, InputError) else explained(error)
         raise InputError(f"the environment '{cls.name}' cannot move on from '{world.origin}': {cause}") from None
-    return World(name, world.origin, replace(world.scenario, name=name, parameters=parameters, labels={}))
-
-
-def _has_neighbours(cls: type[Environment]) -> bool:
-    """An inherited `neighbour` does not know the parameters of a subclass that has an `__init__` of its own."""
-    owner = next(each for each in cls.__mro__ if {"neighbour", "__init__"} & vars(each).keys())
-    return owner is not Environment and is_neighbour_hook(owner, "neighbour")
+    return World(name, world.origin, replace(world.scenario, name=name, parameters=parameters, labels={}, readings={}))

@@ -13,17 +13,19 @@ from typing import Any
 import numpy as np
 
 from banditbench.api.errors import InputError, located
+from banditbench.api.history import History
 from banditbench.model import timing
 from banditbench.model.labels import as_label_value, matches, parse, spell
 from banditbench.model.names import matching, unknown, with_proper_keys
-from banditbench.model.pairs import LabelValue, Scenario, Variant
+from banditbench.model.pairs import LabelValue, Scenario, Variant, has_class_hook
 from banditbench.model.tuning import Search
 from banditbench.registry.catalogue import Kind, Registry
 from banditbench.registry.docstrings import description_of
 from banditbench.suite.knobs import given_ranges, open_ranges
 from banditbench.suite.sections import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite
-from banditbench.suite.values import checked_parameters, require_all, variant_of
+from banditbench.suite.tables import TableReader
+from banditbench.suite.values import HISTORY_OPTIONS, checked_parameters, require_all, variant_of
 
 _LARGEST_SWEEP = 100_000
 _CHECKPOINTS = 200
@@ -87,6 +89,7 @@ def _entrant(variant: Variant, patterns: list[str], wishes: list[Any], tune: boo
 
 
 def scenarios_in(source: Source, registry: Registry, parents: tuple[str, ...] = ()) -> Iterator[Scenario]:
+    tables = TableReader(source.folder)
     for position, table in enumerate(source.suite.scenarios, 1):
         name = table.get("name") if isinstance(table, dict) else None
         with located(f"scenario '{name}'" if name else f"scenario {position}"):
@@ -95,7 +98,7 @@ def scenarios_in(source: Source, registry: Registry, parents: tuple[str, ...] = 
             section = ScenarioSection.read(table)
             for base in _bases(section, source, registry, parents):
                 for point in _points(section.sweep):
-                    yield _scenario(base, section, point, source, registry)
+                    yield _scenario(base, section, point, source.suite, registry, tables)
 
 
 def with_horizon(scenario: Scenario, horizon: int, suite: Suite) -> Scenario:
@@ -142,7 +145,12 @@ def _borrowed(reference: str, source: Source, registry: Registry, parents: tuple
 
 
 def _scenario(
-    base: Scenario, section: ScenarioSection, point: dict[str, Any], source: Source, registry: Registry
+    base: Scenario,
+    section: ScenarioSection,
+    point: dict[str, Any],
+    suite: Suite,
+    registry: Registry,
+    tables: TableReader,
 ) -> Scenario:
     own = description_of(base.cls).parameters
     timing_keys = [key for key in timing.KEYS if not matching(key, own)]  # an environment's own meaning wins
@@ -150,9 +158,13 @@ def _scenario(
     names = [*own, *timing_keys, *ScenarioSection.model_fields]
     given = _merged(with_proper_keys(section.parameters, names, "key"), point)
     when = timing.read_timing(base.timing.given() | {key: given.pop(key) for key in timing_keys if key in given})
-    horizon = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon or source.suite.horizon
-    parameters = checked_parameters(base.cls, {**base.parameters, **given}, registry, source.folder, horizon)
+    stated = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon
+    _refuse_reading_again(base, given)
+    parameters = checked_parameters(base.cls, {**base.parameters, **given}, registry, tables, stated or suite.horizon)
     require_all(base.cls, parameters)
+    horizon = stated or _default_horizon(base, parameters, suite)
+    readings = {name: each for name, each in base.readings.items() if name not in given}
+    readings |= {name: each for name in given if (each := tables.reading_of(parameters.get(name)))}
     checked = {"horizon": horizon, "delay": 0, "batch": 1, **when.given(), **parameters}
     swept = {name: _as_swept(point[name], checked[name]) for name in point}
     name = (section.name or "{}").replace("{}", base.name)
@@ -162,15 +174,29 @@ def _scenario(
     if "delay" in swept and when.mean_delay:  # a number, so that figures and claims can follow it
         labels |= {"delay": swept["delay"]["mean"], "delay_law": "geometric"}
     _check_text(name, labels)
-    runs = section.runs or source.suite.runs
+    runs = section.runs or suite.runs
     name = spell(name, swept)
-    scenario = Scenario(name=name, cls=base.cls, parameters=parameters, labels=labels, timing=when, runs=runs)
-    return with_horizon(scenario, horizon, source.suite)
+    scenario = Scenario(
+        name=name, cls=base.cls, parameters=parameters, labels=labels, readings=readings, timing=when, runs=runs
+    )
+    return with_horizon(scenario, horizon, suite)
+
+
+def _default_horizon(base: Scenario, parameters: dict[str, Any], suite: Suite) -> int:
+    if "horizon" in suite.model_fields_set or not has_class_hook(base.cls, "natural_horizon"):
+        return suite.horizon
+    return ScenarioSection.read({"horizon": base.cls.natural_horizon(parameters)}).horizon or suite.horizon
+
+
+def _refuse_reading_again(base: Scenario, given: dict[str, Any]) -> None:
+    borrowed = [name for name, value in base.parameters.items() if isinstance(value, History) and name not in given]
+    for option in (each for each in HISTORY_OPTIONS if borrowed and each in given):
+        raise InputError(f"{option}: the borrowed `{borrowed[0]}` are read already; give them again")
 
 
 def _as_swept(written: Any, checked: Any) -> Any:
     """A table goes by its file's name, if it has one."""
-    return str(written) if isinstance(checked, np.ndarray) and isinstance(written, str | Path) else checked
+    return str(written) if isinstance(checked, np.ndarray | History) and isinstance(written, str | Path) else checked
 
 
 def _check_text(name: str, labels: dict[str, LabelValue]) -> None:

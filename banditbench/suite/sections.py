@@ -36,6 +36,7 @@ class ScenarioSection(Section):
 class Suite(Section):
     title: str = ""
     description: str = ""
+    doubt: str = ""
     horizon: Horizon = 10_000
     runs: Runs = 100
     precision: Fraction | None = None

@@ -25,10 +25,11 @@ _KEY = "[0-9a-f]{32}"
 class Section(StrEnum):
     CODE = "code"
     UNITS = "units"
+    DATA = "data"
 
 
 # Only files of such names are ever deleted, so a cache pointed at a folder of the user's own does no harm.
-_ENTRY = re.compile(rf"{Section.CODE}/{_KEY}-{_KEY}|{Section.UNITS}/{_KEY}/\d+-\d+")
+_ENTRY = re.compile(rf"{Section.CODE}/{_KEY}-{_KEY}|{Section.UNITS}/{_KEY}/\d+-\d+|{Section.DATA}/{_KEY}(\.\w*)?")
 
 
 @dataclass(frozen=True, order=True)

@@ -20,6 +20,7 @@ from banditbench_plugins.environments.piecewise import Piecewise
 from banditbench_plugins.environments.random_walk import RandomWalk
 from banditbench_plugins.environments.restless import GaussMarkov, Restless
 from banditbench_plugins.environments.rotting import Rotting
+from banditbench_plugins.environments.table import Replay
 from banditbench_plugins.policies.adapt_eve import AdaptEve
 from banditbench_plugins.policies.adaptive_query import AdaptiveQuery
 from banditbench_plugins.policies.adr import Adr
@@ -86,6 +87,7 @@ def banditbench_environments() -> list[type[Environment]]:
         RandomWalk,
         Rotting,
         Linear,
+        Replay,
     ]
 
 

@@ -15,8 +15,9 @@ from banditbench.analysis.figures.facets import facet
 from banditbench.api.errors import InputError
 from banditbench.model.specs import FigureSpec
 from banditbench.model.status import Status
+from banditbench.results.arms import arm_names_of
 
-_MOST_TRACES = 12
+_MOST_TRACES, _MOST_NAMED = 12, 16
 _COLUMNS = 800  # of a trace's picture; longer runs are binned
 _CHANGE = {"color": "#000000", "linestyle": "--", "linewidth": 0.8}
 _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
@@ -25,7 +26,7 @@ _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
 def arm_shares(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     shares = (mean_of(dataset["pulls"]) / dataset["horizon"]).to_dataset(name="share")
     figure, panels = facet(shares, ["scenario"], wanted.rows)
-    labels = notes.marked_policies(dataset)
+    labels, names = notes.marked_policies(dataset), arm_names_of(dataset)
     figure.set_figwidth(figure.get_figwidth() + 0.06 * max(map(len, labels)))
     figure.set_figheight(figure.get_figheight() * max(1, len(labels) / 12))
     for axes, part in panels:
@@ -36,6 +37,8 @@ def arm_shares(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
         spec = axes.get_subplotspec()
         axes.set_yticks(range(len(labels)), labels if spec and spec.is_first_col() else [""] * len(labels))
         axes.locator_params("x", integer=True, nbins=10, min_n_ticks=1)
+        if 0 < len(named := [each for each in names.get(part["scenario"].item(), ()) if each]) <= _MOST_NAMED:
+            axes.set_xticks(range(len(named)), named, rotation=90)
         axes.grid(False)
     style.label_edges(figure, "arm", "")
     figure.colorbar(image, ax=figure.axes, label="share of rounds", aspect=30, pad=0.02)

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from banditbench.api.errors import InputError
-from banditbench.suite.sheets.sheet import looks_like_a_date, looks_numeric
+from banditbench.suite.sheets.sheet import FLAGS, PERIODS, TIME_TITLES, looks_like_a_date, looks_numeric
 
 Row: TypeAlias = tuple[int, list[str]]  # the line's number, and its cells
 ROUND_TITLES = {"round", "rounds", "t", "time", "step", "from", "start", "from round", "first round"}
@@ -13,7 +13,8 @@ COUNTER_TITLES = {"", "#", "segment", "index", "row", "arm", "id", "no", "unname
 def first_row_of_data(rows: list[Row]) -> int:
     for i, (_, cells) in enumerate(rows):
         following = rows[i + 1][1] if i + 1 < len(rows) else [""]
-        if any(map(looks_numeric, cells)) and not _is_header_of_numbers(cells, following):
+        has_values = any(looks_numeric(cell) or cell.lower() in FLAGS for cell in cells)
+        if has_values and not _is_header_of_numbers(cells, following):
             return i
     raise InputError("it holds no row of numbers")
 
@@ -22,7 +23,8 @@ def _is_header_of_numbers(cells: list[str], following: list[str]) -> bool:
     """Such as pandas writes for unnamed columns, or one with numbered arms after the title of the dates."""
     if cells[0] == "" and [cell for cell in cells[1:] if cell] == list(map(str, range(len(cells) - 1))):
         return True
-    return looks_like_a_date(following[0]) and not any(map(str.isdigit, cells[0]))
+    is_titled_time = cells[0].lower() in ROUND_TITLES | TIME_TITLES | PERIODS and looks_numeric(following[0])
+    return is_titled_time or (looks_like_a_date(following[0]) and not any(map(str.isdigit, cells[0])))
 
 
 def titles_above(above: list[Row], body: list[Row], filled: list[int]) -> list[str] | None:
@@ -32,23 +34,20 @@ def titles_above(above: list[Row], body: list[Row], filled: list[int]) -> list[s
     headers = [cells for cells in rows if len(filled) > 1 and all(cells[j] for j in filled[1:])]
     known = [cells for cells in headers if COUNTER_TITLES & {cell.lower() for cell in cells if cell}]
     titles = (known or headers)[-1] if headers else None
-    if not titles and len(body) > 1 and counts([cell for cell in first if cell]) and has_decimals(body[1][1]):
+    if not titles and len(body) > 1 and _counts([cell for cell in first if cell]) and _has_decimals(body[1][1]):
         raise InputError(f"line {line} could be a header or values; name the columns, or write values as 0.0 and 1.0")
-    for j, title in enumerate(titles or ()):
-        if title and j not in filled:
-            raise InputError(f"the column '{title}' has no values")
-    is_titled_counter = titles and titles[filled[0]].lower() in COUNTER_TITLES
-    first_column = [cells[filled[0]] for _, cells in body if len(cells) > filled[0]]
-    if len(filled) > 1 and not is_titled_counter and counts(first_column) and has_decimals(first):
-        raise InputError(
-            "its first column could be row numbers or values; title it 'segment', or write values as 0.0 and 1.0"
-        )
     return titles
 
 
-def has_decimals(cells: list[str]) -> bool:
+def may_be_row_numbers(title: str | None, body: list[Row], j: int) -> bool:
+    """Whether the first column, `j`, counts the rows beside decimals, without a title that says so."""
+    column = [cells[j] for _, cells in body if len(cells) > j]
+    return (title is None or title.lower() not in COUNTER_TITLES) and _counts(column) and _has_decimals(body[0][1])
+
+
+def _has_decimals(cells: list[str]) -> bool:
     return any("." in cell or "," in cell for cell in cells)
 
 
-def counts(cells: list[str]) -> bool:
+def _counts(cells: list[str]) -> bool:
     return len(cells) > 1 and any(all(cell == str(i) for i, cell in enumerate(cells, start)) for start in (0, 1))

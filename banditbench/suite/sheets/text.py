@@ -2,25 +2,30 @@
 
 import csv
 import io
+import math
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from banditbench.api.errors import InputError
-from banditbench.suite.sheets.headers import Row, first_row_of_data, titles_above
-from banditbench.suite.sheets.sheet import Column
+from banditbench.suite.sheets.headers import Row, first_row_of_data, may_be_row_numbers, titles_above
+from banditbench.suite.sheets.sheet import GAPS, Column, number_in
 
 _HEAD, _TAIL = 200_000, 20_000  # characters
+_MOST_LINES = 50_000_000
 # Before 3.1, pandas rounds the last digit otherwise than Python unless it is told not to.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 _WITH_COMMA = r"[-+−]?\d*,\d+([eE][-+]?\d+|\s?%)?"
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def read_text_table(text: str) -> list[Column]:
-    """The columns that hold anything. Titles, a header, comments and empty rows may stand among the lines."""
+def read_text_table(text: str, gaps: bool = False) -> list[Column]:
+    """The columns that have a title or a cell. Titles, a header, comments and empty rows may stand among the lines."""
+    if (lines := text.count("\n")) > _MOST_LINES:
+        raise InputError(f"it has {lines:,} lines, and the limit is {_MOST_LINES:,}")
     text = re.sub(r"^#[ #].*", "", text, flags=re.MULTILINE) if "#" in text else text
     separator = _separator(text[-_TAIL:].splitlines()[len(text) > _TAIL :] or [text])
     text = re.sub(rf"\n[ \t{separator}]+(?=\n|$)", "\n", text)  # rows that only look empty
@@ -34,10 +39,22 @@ def read_text_table(text: str) -> list[Column]:
         above[-1][1].insert(0, "")  # R quotes the names of its rows, and gives them no title
     content = io.BytesIO(text.encode())
     del text  # it may be large
-    frame = _parsed(content, separator, decimal, width, skipped)
+    # Among names, NA may be one.
+    empty = {j: GAPS if gaps and _holds_numbers(body, j, decimal) else [""] for j in range(width)}
+    frame = _parsed(content, separator, decimal, empty, skipped)
     filled = [j for j in range(width) if frame[j].notna().any()]
     titles = titles_above(above, body, filled)
-    return [Column(titles[j] if titles else None, place, frame[j], decimal) for place, j in enumerate(filled)]
+    frame = frame.reindex(columns=range(max(width, len(titles or ()))))
+    kept = [j for j in frame if j in filled or (titles and j < len(titles) and titles[j])]
+    first_column, *others = (
+        Column(titles[j] if titles else None, place, frame[j], decimal) for place, j in enumerate(kept)
+    )
+    return [replace(first_column, may_be_row_numbers=may_be_row_numbers(first_column.title, body, kept[0])), *others]
+
+
+def _holds_numbers(body: list[Row], j: int, decimal: str) -> bool:
+    cells = [cells[j] for _, cells in body[:100] if j < len(cells) and cells[j] not in GAPS]
+    return not any(math.isnan(number_in(cell, decimal)) for cell in cells)
 
 
 def _separator(lines: list[str]) -> str:
@@ -76,8 +93,9 @@ def _decimal_mark(body: list[Row]) -> str:
     return "," if with_commas else "."
 
 
-def _parsed(content: io.BytesIO, separator: str, decimal: str, width: int, skipped: int) -> Any:
-    """Its index has the numbers of the lines."""
+def _parsed(content: io.BytesIO, separator: str, decimal: str, empty: dict[int, Any], skipped: int) -> Any:
+    """Its index has the numbers of the lines. `empty` has, for each column, the texts that stand for no value."""
+    width = len(empty)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # `Column` names the odd cell
             frame = pd.read_csv(
@@ -89,7 +107,7 @@ def _parsed(content: io.BytesIO, separator: str, decimal: str, width: int, skipp
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,
-                na_values=[""],
+                na_values=empty,
                 **_EXACT,
             )
     except pd.errors.ParserError as error:

@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from banditbench import Environment, Floats, NonNegative, Problem, Table, Whole
+from banditbench import About, Environment, Fit, Flags, Floats, History, NonNegative, Problem, Table, Whole
 from banditbench_plugins.environments.mersenne import MersenneTwister
 from banditbench_plugins.environments.neighbours import nearby_coefficients, nearby_noise, without
 from banditbench_plugins.environments.trajectory import reward_range
+from banditbench_plugins.environments.uncertain import UncertainCoefficients
 from banditbench_plugins.lags import context_of, push
 
 _LARGEST_REWARD = 1e140  # squares of rewards, and sums of those, must stay finite
@@ -31,6 +32,8 @@ class Autoregressive(Environment):
         history: The rewards before round 1, oldest first, one for each lag. Default: zeros.
         mt19937_seed: Take run i's noise from numpy.random.RandomState(mt19937_seed + i), as the source does.
             Default: the run's own stream.
+        coefficient_errors: For each arm, the lower triangle of L, row after row, where L·Lᵀ is the covariance of its
+            coefficients. Each run draws its own from that. Default: they are exact.
 
     Source: Bacchiocchi et al., "Autoregressive Bandits", AISTATS 2024; Charniauski and Zheng,
         "Autoregressive Bandits in Near-Unstable or Unstable Environment", AJUR 2024.
@@ -54,6 +57,7 @@ class Autoregressive(Environment):
         intercept_bound: NonNegative | None = None,
         history: list[float] | None = None,
         mt19937_seed: Whole | None = None,
+        coefficient_errors: Table | None = None,
     ) -> None:
         table = np.array(coefficients, dtype=float)
         if intercept is not None:
@@ -63,6 +67,7 @@ class Autoregressive(Environment):
         _check(table, history, mt19937_seed)
 
         self.by_term = table.T.copy()  # arms last, so that one instruction serves several
+        self.uncertain = None if coefficient_errors is None else UncertainCoefficients(table, coefficient_errors)
         self.noise = noise
         self.chosen_defaults = {"history": history}  # as a field, each order would compile a program of its own
         self.context = context_of(history, order)
@@ -81,6 +86,7 @@ class Autoregressive(Environment):
             )
         reach = low, high if high > low else low + 1
         self.intercept_bound = float(np.abs(table[:, 0]).max()) if intercept_bound is None else intercept_bound
+        self.about = About(summary=f"{arms:,} arms, order {order}")
         self.problem = Problem(
             arms=arms,
             horizon=horizon,
@@ -95,6 +101,8 @@ class Autoregressive(Environment):
     def start(self, run: int, rng: Generator) -> None:
         if self.twisted:
             self.twister.seed(self.twister_seed + run)
+        if self.uncertain is not None:
+            self.uncertain.draw_into(self.by_term, rng)
 
     def advance(self, t: int, rng: Generator) -> None:
         self.shock = self.noise * (self.twister.normal() if self.twisted else rng.standard_normal())
@@ -129,6 +137,7 @@ class Autoregressive(Environment):
 
     @classmethod
     def neighbour(cls, horizon: int, parameters: dict[str, Any], rng: Generator) -> dict[str, Any]:
+        parameters = without(parameters, "coefficient_errors")
         world = Autoregressive(horizon, **parameters)
         table = nearby_coefficients(world.by_term.T, rng)
         largest = float(np.abs(table[:, 0]).max())
@@ -138,6 +147,12 @@ class Autoregressive(Environment):
         if "history" in parameters:
             moved["history"] = context_of(world.problem.history, table.shape[1] - 1)[:0:-1].tolist()
         return without(parameters, "intercept", "mt19937_seed") | moved
+
+    @classmethod
+    def fit_to(cls, history: History, seen: Flags) -> list[Fit]:
+        from banditbench_plugins.fits.autoregressive import fit_autoregression
+
+        return [] if history.played is None else fit_autoregression(history, seen)
 
 
 def _check(table: Floats, history: list[float], mt19937_seed: int | None) -> None:

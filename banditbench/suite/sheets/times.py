@@ -1,0 +1,92 @@
+"""What a column means as times, and the order of its rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from banditbench.api.errors import InputError
+from banditbench.suite.sheets.sheet import Column, date_formats
+
+_SAMPLE = 1000  # the rows on which a format of dates is tried first
+_WRITE_PLAINLY = "write dates as 2027-12-31"
+
+
+@dataclass(frozen=True)
+class Times:
+    """The rows from the earliest to the latest, their times in that order, and the first and the last in words."""
+
+    order: NDArray[np.intp]
+    values: NDArray[Any]
+    span: str
+
+
+def times_of(column: Column, exactly: bool = False) -> Times:
+    """Where day and month could be swapped, that must not matter to the order; or, `exactly`, to any time."""
+    readings = [column.numbers()] if column.cells.dtype.kind in "fiu" else _readings_as_dates(column)
+    in_turn = [each for each in readings if _rises(each) or _rises(each[::-1])]  # as the file has them, or reversed
+    values, *others = in_turn or readings
+    order = _order_of(values)
+    for other in others:
+        for row in np.flatnonzero(values != other)[:1] if exactly else order[order != _order_of(other)][:1]:
+            raise InputError(
+                f"{column.place(row)}: in '{column.text(row)}' the day or the month could come first, and the "
+                f"result depends on it; {_WRITE_PLAINLY}"
+            )
+    if any((values != other).any() for other in others):
+        return Times(order, values[order], f"{column.text(order[0])} to {column.text(order[-1])}")
+    return Times(order, values[order], span_of(values[order[[0, -1]]]))
+
+
+def span_of(times: NDArray[Any]) -> str:
+    """From the first to the last."""
+    ends = times[[0, -1]]
+    if times.dtype.kind != "M":
+        return f"{ends[0]:.15g} to {ends[1]:.15g}"
+    unit: Any = "D" if (ends == ends.astype("datetime64[D]")).all() else "s"
+    return " to ".join(each.replace("T", " ") for each in np.datetime_as_string(ends, unit))
+
+
+def periods_of(times: NDArray[Any], period: str) -> NDArray[Any]:
+    """The start of the period that each time lies in. Periods count from the midnight before the first."""
+    try:
+        length = pd.Timedelta(period).to_timedelta64().astype("timedelta64[us]")
+    except ValueError:
+        length = np.timedelta64(0, "us")
+    if not length > np.timedelta64(0, "us"):
+        raise InputError(f"period: should be a length of time such as '15min', '1h' or '7 days', not {period!r:.40}")
+    if times.dtype.kind != "M":
+        raise InputError("period: it needs a column of dates")
+    starts: NDArray[Any] = times - (times - times.min().astype("datetime64[D]")) % length
+    return starts
+
+
+def _rises(values: NDArray[Any]) -> bool:
+    return bool((values[1:] >= values[:-1]).all())
+
+
+def _order_of(values: NDArray[Any]) -> NDArray[np.intp]:
+    """Rows of one time keep their order, unless the whole file has its newest rows first."""
+    is_reversed = values[0] > values[-1] and _rises(values[::-1])
+    return np.arange(len(values))[::-1] if is_reversed else np.argsort(values, kind="stable")
+
+
+def _readings_as_dates(column: Column) -> list[NDArray[Any]]:
+    """One for each format that fits every cell."""
+    first = int(column.cells.notna().argmax())
+    cells = column.cells.str.strip() if str(column.cells.iloc[0]).endswith(" ") else column.cells
+
+    def read(format: str, step: int = 1) -> Any:
+        return pd.to_datetime(cells.iloc[::step], format=format, errors="coerce", utc=True)
+
+    if not (formats := date_formats(column.text(first))):
+        raise InputError(f"{column.place(first)}: '{column.text(first)[:40]}' is no date or number; {_WRITE_PLAINLY}")
+    likely = [each for each in formats if read(each, 1 + len(cells) // _SAMPLE).notna().all()]
+    readings = [times.to_numpy("datetime64[us]") for times in map(read, likely) if times.notna().all()]
+    if not readings:
+        row = max(int(read(each).isna().argmax()) for each in formats)
+        cause = f"'{column.text(row)[:40]}' is not a date like the first" if column.text(row) else "its date is missing"
+        raise InputError(f"{column.place(row)}: {cause}")
+    return readings

@@ -128,7 +128,7 @@ def _chosen(history: History, models: list[Model]) -> tuple[list[Model], str]:
             raise InputError("no environment offers a model of it")
         return replays[:1], "Every arm's rewards are known, so the suite replays them and needs no model."
     best = models[0]
-    if misfit := misfit_in(history, predictions) or best.fit.objection:
+    if misfit := best.fit.objection or misfit_in(history, predictions):
         instead = "So the suite replays the log itself." if replays else "The suite plays it all the same."
         return replays[:1] or [best], f"No model fits: the best is {best.fit.name}, but {misfit}. {instead}"
     close = [each for each in models[1:] if each.fit.parameters is not None and each.is_close]

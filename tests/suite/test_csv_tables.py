@@ -12,12 +12,12 @@ from support import run
 from banditbench import InputError
 from banditbench.suite.sheets.text import read_text_table
 from banditbench.suite.sheets.values import values_of
-from banditbench.suite.tables import as_table
+from banditbench.suite.tables import TableReader
 
 
 def read(text, horizon=2):
     Path("means.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return as_table("means.csv", Path(), horizon).tolist()
+    return TableReader(Path()).table("means.csv", horizon).tolist()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,9 @@ def test_what_is_broken_or_ambiguous_is_refused(text, cause):
     st.sampled_from([",", ";", "\t", " "]),
 )
 def test_any_table_reads_back(rows, separator):
-    assert values_of(read_text_table("\n".join(separator.join(map(repr, row)) for row in rows)), None).tolist() == rows
+    assert (
+        values_of(read_text_table("\n".join(separator.join(map(repr, row)) for row in rows)), None)[0].tolist() == rows
+    )
 
 
 def test_a_row_per_round_equals_a_row_per_segment():
@@ -109,11 +111,11 @@ def test_arrays_and_frames_read_as_files_do():
     np.save("means.npy", rows)
     dated = pd.DataFrame(rows[::-1], pd.to_datetime(["2024-01-02", "2024-01-01"]), ["a", "b"])
     for given_as in ("means.npy", np.array(rows), pd.DataFrame(rows), dated, dated.reset_index(names="day")):
-        assert as_table(given_as, Path(), 2).tolist() == rows
+        assert TableReader(Path()).table(given_as, 2).tolist() == rows
     for flat in (rows[0], np.array(rows[0]), pd.Series(rows[0], ["a", "b"])):
-        assert as_table(flat, Path(), 2).tolist() == rows[:1]
+        assert TableReader(Path()).table(flat, 2).tolist() == rows[:1]
     with pytest.raises(InputError, match="row 2, column 'b': it is missing"):
-        as_table(pd.DataFrame({"a": [0, 1], "b": [1, None]}), Path(), 2)
+        TableReader(Path()).table(pd.DataFrame({"a": [0, 1], "b": [1, None]}), 2)
 
 
 def test_a_fault_far_down_a_long_file_is_named_by_its_line():

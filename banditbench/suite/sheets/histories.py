@@ -17,7 +17,7 @@ from banditbench.suite.sheets.roles import NAME_THE_COLUMNS, NamedColumns, Roles
 from banditbench.suite.sheets.sheet import Column, number_in
 from banditbench.suite.sheets.times import Times, periods_of, span_of, times_of
 
-_MOST_CELLS = 200_000_000
+_MOST_CELLS, _LARGEST = 200_000_000, 1e50
 _SHARED_TIMES = 1.2  # arms for each time, on average, from which rows may be a long table
 _SET_A_PERIOD = "set `period`, such as '1h', to average the rewards within each"
 
@@ -163,6 +163,8 @@ def _finished(rows: _Rows) -> tuple[History, list[str]]:
     if len(rows.names) < 2:
         advice = "" if rows.played is not None else f"; give each arm a column, or {NAME_THE_COLUMNS}"
         raise InputError(f"it has only the arm '{rows.names[0]}', so there is nothing to choose{advice}")
+    if max(np.nanmax(rewards, initial=0), -np.nanmin(rewards, initial=0)) > _LARGEST:
+        raise InputError(f"a reward is beyond ±{_LARGEST:g}, so sums of squares would overflow")
     if rows.played is None:
         seen = ~np.isnan(rewards)
         for arm in np.flatnonzero(~seen.any(axis=0))[:1]:

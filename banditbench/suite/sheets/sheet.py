@@ -19,6 +19,7 @@ _SPOILED_NUMBER = re.compile(r"[-+]?(nan|inf)|n/?a|null|none|#.*[!?a]|[-?]|[\d.,
 _DATE = re.compile(
     r"\d{4}-\d\d\b|\d{1,4}([-/.])\d{1,2}\1\d{1,4}|.*\b[a-z]{3,9}\b.*\b\d{4}\b|\d\d?[- ][a-z]{3}[- ]\d\d", re.I
 )
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 TIME_TITLES = {"date", "timestamp", "datetime"}
 PERIODS = {"day", "week", "month", "year"}  # an arm may be called so too
 GAPS = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None", "none", "-", "–", "?")
@@ -47,7 +48,7 @@ def looks_like_a_date(cell: str) -> bool:
 
 
 def date_formats(cell: str) -> list[str]:
-    if re.match(r"\d{4}-\d\d-\d\d", cell):  # its rows may differ in their fractions of a second
+    if ISO_DATE.match(cell):  # its rows may differ in their fractions of a second
         return ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):  # of a day that can only come first
         guesses = [guess_datetime_format(cell, dayfirst=each) for each in (False, not re.match(r"\d{4}", cell))]

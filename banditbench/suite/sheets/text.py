@@ -5,6 +5,7 @@ import io
 import math
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +13,10 @@ import pandas as pd
 
 from banditbench.api.errors import InputError
 from banditbench.suite.sheets.headers import Row, first_row_of_data, may_be_row_numbers, titles_above
-from banditbench.suite.sheets.sheet import GAPS, Column, number_in
+from banditbench.suite.sheets.sheet import GAPS, ISO_DATE, Column, number_in
 
 _HEAD, _TAIL = 200_000, 20_000  # characters
-_MOST_LINES = 50_000_000
+_MOST_LINES, _CHUNK = 50_000_000, 100_000
 # Before 3.1, pandas rounds the last digit otherwise than Python unless it is told not to.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 _WITH_COMMA = r"[-+−]?\d*,\d+([eE][-+]?\d+|\s?%)?"
@@ -97,8 +98,8 @@ def _parsed(content: io.BytesIO, separator: str, decimal: str, empty: dict[int, 
     """Its index has the numbers of the lines. `empty` has, for each column, the texts that stand for no value."""
     width = len(empty)
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # `Column` names the odd cell
-            frame = pd.read_csv(
+        with content, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # `Column` names it
+            reader = pd.read_csv(
                 content,
                 sep=separator,
                 decimal=decimal,
@@ -108,14 +109,26 @@ def _parsed(content: io.BytesIO, separator: str, decimal: str, empty: dict[int, 
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values=empty,
+                chunksize=_CHUNK,
                 **_EXACT,
             )
+            chunks = [_with_dates(chunk) for chunk in reader]
     except pd.errors.ParserError as error:
         if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
             raise InputError(
                 f"line {skipped + int(long[1])}: it has {long[2]} cells, and those above {width}"
             ) from None
         raise InputError("a quotation mark is never closed" if "EOF" in str(error) else str(error)) from None
+    frame = pd.concat(chunks)
     frame.index += skipped + 1
     is_empty = frame.isna().all(axis=1)
     return frame[~is_empty] if is_empty.any() else frame
+
+
+def _with_dates(chunk: Any) -> Any:
+    """Dates such as 2027-12-31 can mean only one thing, and as text they would take ten times the memory."""
+    for j, cell in chunk.iloc[0].items():
+        if isinstance(cell, str) and ISO_DATE.match(cell):
+            with suppress(ValueError):  # `times_of` names the cell that is no date
+                chunk[j] = pd.to_datetime(chunk[j], format="ISO8601", utc=True)
+    return chunk

@@ -1,5 +1,6 @@
 """A user's own rewards, played again."""
 
+import math
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -125,20 +126,20 @@ def _summary_of(history: History) -> str:
     names = ", ".join(history.arm_names[:10]) + (", ..." if history.arms > 10 else "")
     rows = f"{len(history):,} rows" if history.played is None else f"a log of {len(history):,} rows"
     gaps = int(np.isnan(history.rewards).sum())
-    return f"{history.arms:,} arms ({names}), {rows}" + (f" with {gaps:,} gaps" if gaps else "")
+    return f"{history.arms:,} arms ({names}), {rows}" + (f" with {gaps:,} gap{'s' if gaps > 1 else ''}" if gaps else "")
 
 
 def _declared(history: History) -> dict[str, Any]:
     """What a Problem says of the rewards: what their owner would know before deploying a policy."""
     rewards = history.rewards
     low, high = float(np.nanmin(rewards)), float(np.nanmax(rewards))
-    if max(-low, high) > 1e100:
-        raise ValueError("values: a reward is beyond ±1e100, so sums of squares would overflow")
     if low >= 0 and high <= 1:
         return {}
     if history.played is None:
-        means = np.nansum(rewards, axis=0) / np.maximum(1, (~np.isnan(rewards)).sum(axis=0))
+        by_arm = (column[~np.isnan(column)] for column in rewards.T)
+        squares = sum(len(each) * each.var() for each in by_arm if len(each))
     else:
-        means = (np.bincount(history.played, rewards) / np.maximum(1, np.bincount(history.played)))[history.played]
-    noise = float(np.sqrt(np.nanmean((rewards - means) ** 2)))
+        means = np.bincount(history.played, rewards) / np.maximum(1, np.bincount(history.played))
+        squares = ((rewards - means[history.played]) ** 2).sum()
+    noise = math.sqrt(squares / np.count_nonzero(~np.isnan(rewards)))
     return {"reward_range": (low, high if high > low else low + 1), "noise": noise}

@@ -13,7 +13,7 @@ from banditbench_plugins.fits.noise import is_binary, rounded, why_not_gaussian
 _HIGHEST_ORDER, _ROWS_A_COEFFICIENT = 24, 10
 _CHUNK = 4096  # rows that are factored at a time
 _LAG_SPREAD = 0.3  # by which an arm's lag is expected to differ from the average arm's
-_SURELY = 3  # standard errors
+_SURELY, _CLEARLY = 3, 4  # standard errors
 _MOST_GROWTH = 10  # e-folds of an explosive world's rewards, over the log's length
 _DIGITS = 9  # near a unit root, rewards are large and coefficients nearly cancel
 
@@ -55,16 +55,32 @@ def fit_autoregression(log: History, seen: Flags) -> list[Fit]:
     }
     arm = int(coefficients[:, 1:].sum(axis=1).argmax())
     stability, error = coefficients[arm, 1:].sum(), np.linalg.norm(roots[arm, 1:].sum(axis=0))
-    explodes = (stability - 1) * len(log) > _MOST_GROWTH * order
+    objection = _why_not_carried_over(log, coefficients, predictions) or why_not_gaussian(residuals)
+    if (stability - 1) * len(log) > _MOST_GROWTH * order:
+        objection = "its best arm would explode within the log's length"
     fit = Fit(
         name="autoregressive",
         summary=f"order {order}, lags summing to at most {stability:.3f} ± {2 * error:.3f}",
         parameters=parameters,
         predictions=predictions,
         policies=shortlists.AUTOREGRESSIVE,
-        objection="its best arm would explode within the log's length" if explodes else why_not_gaussian(residuals),
+        objection=objection,
     )
     return [fit]
+
+
+def _why_not_carried_over(log: History, coefficients: Floats, predictions: Floats) -> str:
+    """A season that all arms share also makes rewards follow each other. But then a good play lifts no later one."""
+    assert log.played is not None
+    errors, carried = log.rewards - predictions, np.zeros(len(log))
+    lifts = (coefficients[:, 0] + coefficients[:, 1:].sum(axis=1) * log.rewards.mean())[log.played]
+    lifts -= lifts.mean()
+    for lag in range(1, coefficients.shape[1]):
+        carried[lag:] += coefficients[log.played[lag:], lag] * lifts[:-lag]
+    products = errors * carried
+    if errors.std() < 1e-6 * log.rewards.std() or products.sum() >= -_CLEARLY * np.linalg.norm(products):
+        return ""
+    return "a good play does not lift later rewards as it says, so they follow something outside, such as a season"
 
 
 def _level_before(rewards: Floats, unexplained: Floats, weights: Floats, noise: float) -> float:

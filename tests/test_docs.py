@@ -18,7 +18,16 @@ def blocks(page):
     return [each for each in BLOCK.findall(page.read_text(encoding="utf-8")) if each[0] in ("sh", "python") or each[1]]
 
 
-LONG = {"analysis.md", "api.md", "compiler.md", "compiling.md", "feedback.md", "running.md", "tuning.md"}
+LONG = {
+    "analysis.md",
+    "api.md",
+    "compiler.md",
+    "compiling.md",
+    "feedback.md",
+    "running.md",
+    "tuning.md",
+    "your-data.md",
+}
 
 
 @pytest.mark.parametrize(
@@ -36,8 +45,11 @@ def test_examples_run(page):
         else:
             for line in text.splitlines():
                 program, *arguments = shlex.split(line, comments=True)
-                assert program == "banditbench"
-                cli(*arguments)
+                assert program in ("banditbench", "python")
+                if program == "python":
+                    subprocess.run([sys.executable, *arguments], check=True)
+                else:
+                    cli(*arguments)
     subprocess.run([sys.executable, write("example.py", script)], check=True)
 
 

@@ -73,7 +73,9 @@ def test_an_autoregression_is_least_squares_for_each_arm_with_its_covariance():
     gaps = scenario["coefficients"][1] - np.linalg.lstsq(terms, rewards[rows])[0]
     assert (abs(gaps) < 0.1 * np.sqrt(covariance.diagonal())).all()
     tables = {name: np.array(scenario[name]) for name in ("coefficients", "coefficient_errors")}
-    np.testing.assert_allclose(np.cov(drawn(Autoregressive(9, **tables), "by_term", 1000)[..., 1].T), covariance, rtol=0.3)
+    np.testing.assert_allclose(
+        np.cov(drawn(Autoregressive(9, **tables), "by_term", 1000)[..., 1].T), covariance, rtol=0.3
+    )
     assert fitted(rewards[100:], ARMS[100:])["scenarios"][0]["history"][0] == pytest.approx(30, abs=6)
 
 

@@ -11,7 +11,9 @@ from banditbench.analysis.ranking import Ranking
 from banditbench.analysis.standings import Standings
 from banditbench.api.problem import Problem
 from banditbench.model.labels import parse, spell
+from banditbench.results.arms import arm_names_of
 
+_MOST_NAMED = 20
 _MOST_SCENARIOS = 3  # more are a benchmark, not one application
 
 
@@ -34,7 +36,13 @@ def call_for_winner(dataset: xr.Dataset) -> str:
     wanted = resolved if pair["told"].item() else {each.partition(".")[0] for each in (*given, *_chosen(records))}
     label = spell(name, {key: value for key, value in resolved.items() if key in wanted})
     keywords = ", ".join(f"{key}={value!r}" for key, value in _unusual(problems[0]).items())
-    return f"banditbench.online({label!r}, {keywords})"
+    if problems[0].get("has_available"):
+        keywords += f", available=[True] * {problems[0]['arms']}"
+    if problems[0].get("has_features"):
+        keywords += ", features=..."
+    names = arm_names_of(dataset).get(pair["scenario"].item(), [])
+    legend = f"  # the arms are {names}" if 0 < len(names) <= _MOST_NAMED else ""
+    return f"banditbench.online({label!r}, {keywords}){legend}"
 
 
 def _chosen(records: list[dict[str, Any]]) -> list[str]:

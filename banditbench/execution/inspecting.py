@@ -63,6 +63,7 @@ def inspect_environment(
             return InputError(explained(error))
         problem = with_timing(environment.problem, scenario.timing)
         declared = {name: each for name, each in vars(problem).items() if name not in ("hints", *Stage._fields)}
+        declared |= {f"has_{name}": getattr(problem, name) is not None for name in Stage._fields}
         return EnvironmentFacts(
             built=_as_built(environment, left_open, parcel),
             declared=_in_plain_values(declared),

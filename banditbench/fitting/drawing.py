@@ -27,7 +27,7 @@ def drawn(history: History, models: Sequence[Model]) -> Figure:
     titles = [f"{history.arm_names[arm][:24]}: {counts[arm]:,} rewards" for arm in arms]
     lines = [(each.fit.name, each.fit.predictions) for each in models if each.fit.parameters is not None]
     with style.styled("".join(titles)):
-        figure, panels = style.grid(style.wrapped(list(map(str, arms))), sharex=True)
+        figure, panels = style.grid(style.wrapped(list(map(str, arms))), sharex=True, sharey=played is not None)
         for arm, title, axes in zip(arms, titles, panels.values(), strict=True):
             rewards = history.rewards[:, arm] if played is None else history.rewards
             rows = np.flatnonzero(~np.isnan(rewards) if played is None else played == arm)

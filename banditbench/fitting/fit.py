@@ -77,13 +77,15 @@ def fit(
             raise InputError(f"{path}: a suite's file should end in .toml")
         check_output(path, _FITTED, inputs)
         check_output(figure_path(path), FIGURE, inputs)
-    columns = {key: title for key, title in {"time": time, "action": action, "reward": reward}.items() if title}
+    columns = {
+        key: title for key, title in {"time": time, "action": action, "reward": reward}.items() if title is not None
+    }
     tables = TableReader(Path())
     history = tables.history(log, columns)
     with located(log if inputs else "the log"):
         fitted = _fitted(history, str(tables.reading_of(history) or "as given"), registry)
     if path:
-        _write(fitted, path, {"values": log, **({"columns": columns} if columns else {})}, registry)
+        _write(fitted, path, log, columns, registry)
     return fitted
 
 
@@ -142,18 +144,27 @@ def _scenario(model: Model, history: History) -> dict[str, Any]:
     return {"name": model.fit.name, "environment": model.environment.name, **(model.fit.parameters or {})}
 
 
-def _write(fitted: FittedSuite, path: Path, source: dict[str, Any], registry: Registry) -> None:
+def _write(fitted: FittedSuite, path: Path, log: Any, columns: dict[str, str], registry: Registry) -> None:
     from banditbench.analysis.figures import render
 
     scenarios = []
     for scenario in fitted["scenarios"]:
         if replayed := [name for name, value in scenario.items() if value is fitted.history]:
-            if not isinstance(source["values"], str | Path):
-                raise InputError(f"{path}: this suite replays the data, so save those in a file and fit that")
-            scenario = {**scenario, **source, replayed[0]: path_from(path.parent, source["values"])}
+            scenario = {**scenario, replayed[0]: _files_from(path, log), **({"columns": columns} if columns else {})}
         scenarios.append(scenario)
     text = as_toml({**fitted, "scenarios": scenarios}, _MARK, list(registry.sources()), path.parent)
     picture = render(fitted.figure(), "png")
     for file, kind, content in ((path, _FITTED, text.encode()), (figure_path(path), FIGURE, picture)):
         with writing(file, kind) as temporary:
             temporary.write_bytes(content)
+
+
+def _files_from(suite: Path, given: Any) -> Any:
+    """A file, or a file for each arm, as that suite must name it."""
+    if isinstance(given, str | Path):
+        return path_from(suite.parent, given)
+    if isinstance(given, dict):
+        return given if "url" in given else {name: _files_from(suite, each) for name, each in given.items()}
+    if isinstance(given, list | tuple):
+        return [_files_from(suite, each) for each in given]
+    raise InputError(f"{suite}: this suite replays the data, so save those in a file and fit that")

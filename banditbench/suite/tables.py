@@ -79,12 +79,12 @@ class TableReader:
         with located("columns"):
             named = NamedColumns.read(columns or {})
         if files := self._file_of_each_arm(value):
-            history, remarks = history_of_arms(self._arms_in(files), named, period)
+            history, remarks = history_of_arms(self._arms_in(files, named.arm_titles), named, period)
             source = f"{len(files):,} files"
         else:
             with _located(value):
                 table = value if _is_file(value) else _as_frame(value, [*map(str, named.given().values())])
-                history, remarks = history_of(self._columns(table, gaps=True), named, period)
+                history, remarks = history_of(self._columns(table, named.arm_titles), named, period)
             source = _name_of(value)
         self._note(history, Reading(source, tuple(remarks)))
         return history
@@ -105,18 +105,18 @@ class TableReader:
             raise InputError('two files have one name; name their arms, as in { a = "a/x.csv", b = "b/x.csv" }')
         return files
 
-    def _arms_in(self, files: dict[str, Any]) -> Iterator[tuple[str, str, list["Column"]]]:
+    def _arms_in(self, files: dict[str, Any], arm_titles: list[str]) -> Iterator[tuple[str, str, list["Column"]]]:
         for name, file in files.items():
             with _located(file):
-                columns = self._columns(file, gaps=True)
+                columns = self._columns(file, arm_titles)
             yield name, _name_of(file), columns
 
-    def _columns(self, value: Any, gaps: bool = False) -> list["Column"]:
+    def _columns(self, value: Any, arm_titles: list[str] | None = None) -> list["Column"]:
         from banditbench.suite.sheets.sources import read_file, read_frame
 
         if isinstance(value, Mapping):
-            return read_file(Download.read(value).file(), gaps)
-        return read_file(self.folder / Path(value).expanduser(), gaps) if _is_file(value) else read_frame(value)
+            return read_file(Download.read(value).file(), arm_titles)
+        return read_file(self.folder / Path(value).expanduser(), arm_titles) if _is_file(value) else read_frame(value)
 
     def _note(self, table: object, reading: Reading) -> None:
         self._readings[id(table)] = table, reading

@@ -153,7 +153,7 @@ def test_the_command_writes_a_suite_and_a_figure_and_over_nothing_else():
     printed = cli("fit", "log.csv", "--action", "ad", "--reward", "sold", "--time", "when", "-o", "out/mine.toml")
     assert "3 arms ($x$, y, z), 6,000 rows" in printed and "2 changes" in printed
     suite = tomllib.loads(Path("out/mine.toml").read_text(encoding="utf-8"))
-    assert suite["scenarios"] == fitted((COINS < SWITCHING) * 1)["scenarios"]
+    assert suite["scenarios"] == [fitted((COINS < SWITCHING) * 1)["scenarios"][0] | {"arm_names": ["$x$", "y", "z"]}]
     assert Path("out/mine-fit.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match="it exists and is not a fitted suite"):
         fitted(NOISE, output=write("theirs.toml", "title = 'mine'"))

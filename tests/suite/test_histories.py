@@ -43,6 +43,23 @@ def assert_is_the_table(history):
         (",t,north,south,note\n7,30,3,0.25,ok\n2,10,1.5,-2,\n4,20,-,4,late\n", None),
         ("day,north,south\n1,1.5,-2\n2,,4\n3,,\n4,3,0.25\n", None),
         ("week,north,south,all\n5,1.5,-2,0\n7,,4,4\n9,3,0.25,3\n", {"time": "Week", "reward": NAMES}),
+        ("month,north,south\nJun 2027,$3,$0.25\nMay 2027,,$4\nApr 2027,$1.5,-$2\n", None),
+        ("when;north;south\n03/2027;3 €;0,25 €\n02/2027;;4 €\n12/2026;1,5 €;-2 €\n", None),
+        ("at,north,south\n3/3/2027 1:00 PM,3,0.25\n3/3/2027 11:00 AM,,4\n3/3/2027 12:00 AM,1.5,-2\n", None),
+        ("date,time,north,south\n2027-01-02,01:00,3,0.25\n2027-01-01,23:00,,4\n2027-01-01,9:30,1.5,-2\n", None),
+        ("date,north,south\n30 May 2027,1.5,-2\n1 Jun 2027,3,0.25\n31 May 2027,,4\n", None),
+        ('date,north,south\n"Jan 3rd, 2027",3,0.25\n"Jan 2nd, 2027",,4\n"Jan 1st, 2027",1.5,-2\n', None),
+        (
+            "at,north,south\n2027-01-01 02:00:00 UTC,3,.25\n2027-01-01 01:00:00 UTC,,4\n"
+            "2027-01-01 00:00:00 UTC,1.5,-2\n",
+            None,
+        ),
+        (
+            "at,north,south\n04/Mar/2027:11:00:00 +0000,3,.25\n04/Mar/2027:11:00:00 +0100,,4\n"
+            "28/Feb/2027:11:00:00 +0000,1.5,-2\n",
+            None,
+        ),
+        ("quarter,north,south\n2027-Q1,1.5,-2\n2027-Q2,,4\n2027-Q3,3,0.25\n", {"time": ""}),
         (LONG, COLUMNS),
         (LONG + "2024-01-31,north,NaN\n", {"arm": "SHOP"}),
         (LONG.replace("shop,profit", "arm,reward,remark"), None),
@@ -76,6 +93,8 @@ def test_frames_workbooks_and_files_for_each_arm():
         assert_is_the_table(read(value))
     for value in (long, long.set_index(["day", "shop"]), long.astype({"shop": "category"})):
         assert_is_the_table(read(value, COLUMNS))
+    for index in (frame.day.dt.to_period("D"), frame.day.dt.date, frame.day.astype(str)):
+        assert_is_the_table(read(frame[NAMES].set_index(index)[::-1]))
     np.save("rows.npy", ROWS)
     for value in ("rows.npy", np.array(ROWS), ROWS):
         np.testing.assert_array_equal(read(value).rewards, ROWS)
@@ -99,7 +118,7 @@ def test_a_period_averages_and_lines_up():
     assert read(["a.csv", "b.csv"], period="1h").rewards.tolist() == [[2, 7], [5, 9]]
     assert read(WIDE, period="2 days").rewards.tolist() == [[1.5, 1], [3, 0.25]]
     assert read(LONG, COLUMNS, "2 days").rewards.tolist() == [[1.5, 1], [3, 0.25]]
-    with pytest.raises(InputError, match="only one arm; if the arms' times differ, set `period`"):
+    with pytest.raises(InputError, match="only one arm; if the arms' times differ, set a suite's `period`"):
         read(["a.csv", "b.csv"])
 
 
@@ -126,10 +145,28 @@ def test_a_log_is_told_from_a_long_table():
     assert len(read(LONG, {"action": "shop"})) == 5
 
 
+def test_arms_keep_the_names_that_they_have_in_the_file():
+    assert read("arm,reward\n1.10,1\n1.1,0\n007,1\n").arm_names == ["1.1", "1.10", "007"]
+    log = read("offer,bought\nnone,no\n10%,yes\nnone,yes\n", {"arm": "offer"})
+    assert log.arm_names == ["10%", "none"] and log.rewards.tolist() == [0, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("text", "columns", "cause"),
     [
-        (LONG, None, r"line 3, column 'day': line 2 has that time too; if each row names its arm, give columns"),
+        (LONG, None, "its column 'shop' seems to name arms"),
+        (LONG.replace("north", "11").replace("south", "12"), {"time": "day"}, "its column 'shop' seems to name arms"),
+        (WIDE + "2024-02-01,5,6\n", None, "line 5, column 'day': line 4 has that time too"),
+        ("day,a,b,Total\n1,1,2,3\n", None, "'Total' seems to be no arm"),
+        ("week,a,b\n52,1,2\n1,3,4\n", None, "'week' seems to be no arm"),
+        ("week,arm,reward\n2027-W03,a,1\n2027-W02,b,0\n", None, "line 2, column 'week': .* seems to be a time"),
+        ("date,a,b\n31.01,1,2\n01.02,3,4\n", None, "could be a number or a date"),
+        ("date,a,b\n31012027,1,2\n01022027,3,4\n", None, "could be a number or a date"),
+        ("9.99,14.99\n0,1\n1,1\n0,0\n", None, "line 1 could be a header or rewards"),
+        ("a;b\n1.250;980\n990;1.020\n", None, "line 2: the point in '1.250' could mark decimals or thousands"),
+        ("arm,reward\na,\nb,1\na,1\n", None, "line 2, column 'reward': it is missing"),
+        ("arm,reward\nc,pending\nd,pending\nb,1\na,1\n", None, "line 2, column 'reward': 'pending'"),
+        ("arm,reward\na,1\nb,1\nTotal,2\n", None, "line 4, column 'arm': it is a summary"),
         (LONG, {"arm": "shopp"}, "unknown column 'shopp'; did you mean 'shop'"),
         (LONG, {"arm": "shop", "reward": "shop"}, "one column twice"),
         (LONG, {"time": "shop", "arm": "day"}, "line 2, column 'shop': 'south' is no date"),

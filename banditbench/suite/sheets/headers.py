@@ -3,20 +3,35 @@
 from typing import TypeAlias
 
 from banditbench.api.errors import InputError
-from banditbench.suite.sheets.sheet import FLAGS, PERIODS, TIME_TITLES, looks_like_a_date, looks_numeric
+from banditbench.suite.sheets.dates import looks_like_a_date
+from banditbench.suite.sheets.sheet import FLAGS, PERIODS, TIME_TITLES, is_amount, looks_numeric
 
 Row: TypeAlias = tuple[int, list[str]]  # the line's number, and its cells
 ROUND_TITLES = {"round", "rounds", "t", "time", "step", "from", "start", "from round", "first round"}
 COUNTER_TITLES = {"", "#", "segment", "index", "row", "arm", "id", "no", "unnamed: 0", *ROUND_TITLES}
 
 
-def first_row_of_data(rows: list[Row]) -> int:
+def first_row_of_data(rows: list[Row], may_lack_numbers: bool = False) -> int:
+    """In a history a row may have a gap or a word for its reward, and must not be taken for a title."""
     for i, (_, cells) in enumerate(rows):
         following = rows[i + 1][1] if i + 1 < len(rows) else [""]
         has_values = any(looks_numeric(cell) or cell.lower() in FLAGS for cell in cells)
         if has_values and not _is_header_of_numbers(cells, following):
             return i
+        if may_lack_numbers and i and _is_like_those_below(rows[i - 1][1], cells, rows[i + 1 : i + 100]):
+            return i
     raise InputError("it holds no row of numbers")
+
+
+def _is_like_those_below(header: list[str], cells: list[str], below: list[Row]) -> bool:
+    """Whether a row under a header has an amount, or a cell or a date that recurs in its column."""
+    if len(cells) < 2 or len(header) < len(cells) or not all(header[1 : len(cells)]):
+        return False
+    if below and any(is_amount(cell) and is_amount(under) for cell, under in zip(cells, below[0][1], strict=False)):
+        return True
+    pairs = [(cell, under) for _, row in below for cell, under in zip(cells, row, strict=False) if cell]
+    is_dated = any(looks_like_a_date(cell) and looks_like_a_date(under) for cell, under in pairs[: len(cells)])
+    return is_dated or any(cell == under for cell, under in pairs)
 
 
 def _is_header_of_numbers(cells: list[str], following: list[str]) -> bool:

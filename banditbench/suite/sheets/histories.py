@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 from banditbench.api.errors import InputError, located
 from banditbench.api.history import History
 from banditbench.api.parameters import Floats, Ints
-from banditbench.suite.sheets.roles import NAME_THE_COLUMNS, NamedColumns, Roles, roles_of
+from banditbench.suite.sheets.roles import NamedColumns, Roles, roles_of
 from banditbench.suite.sheets.sheet import Column, number_in
+from banditbench.suite.sheets.suspects import NAME_THE_COLUMNS
 from banditbench.suite.sheets.times import Times, periods_of, span_of, times_of
+from banditbench.suite.sheets.values import SUMMARY
 
 _MOST_CELLS, _LARGEST = 200_000_000, 1e50
 _SHARED_TIMES = 1.2  # arms for each time, on average, from which rows may be a long table
-_SET_A_PERIOD = "set `period`, such as '1h', to average the rewards within each"
+_SET_A_PERIOD = "set a suite's `period`, such as '1h', to average the rewards within each"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class _Rows:
 def history_of(columns: list[Column], named: NamedColumns, period: str | None) -> tuple[History, list[str]]:
     """The history, and remarks on how it was read."""
     roles = roles_of(columns, named)
-    times = times_of(roles.time, exactly=bool(period)) if roles.time else None
+    times = times_of(roles.time, bool(period), roles.clock) if roles.time else None
     if roles.arm:
         return _finished(_by_arm_column(roles, roles.arm, times, period, is_log=bool(named.action)))
     if times and roles.time and not (period or named.time):
@@ -54,7 +56,7 @@ def history_of_arms(
             roles = roles_of(columns, named)
             if roles.arm or len(roles.rewards) > 1:
                 raise InputError("an arm's own file should have one column of rewards; name it in `columns`")
-            times = times_of(roles.time, exactly=True) if roles.time else None
+            times = times_of(roles.time, True, roles.clock) if roles.time else None
             if times and roles.time and not period:
                 _refuse_repeats(roles.time, times, f"remove one, or {_SET_A_PERIOD}")
             rows = _by_columns(roles, times)
@@ -65,7 +67,7 @@ def history_of_arms(
     played = np.repeat(np.arange(len(series)), [len(each) for each in series.values()])
     keys = stacked.index.to_numpy()
     rewards, keys = _pivoted(periods_of(keys, period) if period else keys, played, stacked.to_numpy(), len(series))
-    return _finished(_Rows(list(series), rewards, keys, [] if kinds == {"i"} else [span_of(keys)]))
+    return _finished(_Rows(list(series), rewards, keys, ["joined row by row"] if kinds == {"i"} else [span_of(keys)]))
 
 
 def _by_columns(roles: Roles, times: Times | None) -> _Rows:
@@ -82,7 +84,8 @@ def _by_columns(roles: Roles, times: Times | None) -> _Rows:
 
 
 def _by_arm_column(roles: Roles, arm: Column, times: Times | None, period: str | None, is_log: bool) -> _Rows:
-    order, remarks = (times.order, [times.span]) if times else (slice(None), [])
+    order = times.order if times else slice(None)
+    remarks = [times.span if times else "in the order given", f"with rewards in '{roles.rewards[0].title}'"]
     names, played = _arms_in(arm)
     played = played[order]
     if period:
@@ -101,8 +104,11 @@ def _arms_in(column: Column) -> tuple[list[str], Ints]:
     for row in np.flatnonzero(np.array([not each for each in texts])[codes])[:1]:
         raise InputError(f"{column.place(row)}: its arm is missing")
     numbers = [number_in(each, column.decimal) for each in texts[:-1]]
-    if not any(map(math.isnan, numbers)) and len(set(numbers)) == len(set(texts[:-1])):
-        texts = [each.removesuffix(f"{column.decimal}0") for each in texts]
+    if SUMMARY.fullmatch(texts[codes[-1]]) and (codes == codes[-1]).sum() == 1:
+        raise InputError(f"{column.place(len(codes) - 1)}: it is a summary of the others; remove it")
+    if not any(map(math.isnan, numbers)):
+        if all(each.endswith(f"{column.decimal}0") for each in texts[:-1]):  # whole numbers that became floats
+            texts = [each[:-2] for each in texts]
         names = list(dict.fromkeys(text for _, text in sorted(zip(numbers, texts, strict=False))))
     else:
         names = sorted(set(texts[:-1]), key=lambda text: (text.casefold(), text))

@@ -1,5 +1,6 @@
 """The columns of a file, of a workbook's sheet or of a DataFrame."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from banditbench.api.errors import InputError
 from banditbench.suite.files import read_text
+from banditbench.suite.sheets.dates import looks_like_a_date
 from banditbench.suite.sheets.sheet import Column
 from banditbench.suite.sheets.text import read_text_table
 
@@ -15,8 +17,8 @@ _LARGEST_FILE = 2 * 10**9  # bytes
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_file(path: Path, gaps: bool = False) -> list[Column]:
-    """`book.xlsx#name` is one sheet of a workbook. With `gaps`, words such as NA count as empty among numbers."""
+def read_file(path: Path, arm_titles: Collection[str] | None = None) -> list[Column]:
+    """`book.xlsx#name` is one sheet of a workbook. `arm_titles` are for `read_text_table`."""
     book, _, sheet = path.name.partition("#")
     is_workbook = book.lower().endswith(_WORKBOOKS)
     path = path.with_name(book) if is_workbook else path
@@ -25,7 +27,7 @@ def read_file(path: Path, gaps: bool = False) -> list[Column]:
             raise InputError(f"it has {size / 1e9:,.1f} GB, and the limit is {_LARGEST_FILE / 1e9:g} GB")
         if path.suffix.lower() == ".npy":
             return _read_array(path)
-        return read_text_table(_sheet_as_text(path, sheet) if is_workbook else read_text(path), gaps)
+        return read_text_table(_sheet_as_text(path, sheet) if is_workbook else read_text(path), arm_titles)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
 
@@ -36,8 +38,9 @@ def read_frame(frame: Any) -> list[Column]:
         raise InputError("it holds no row of numbers")
     titles = [None if isinstance(frame.columns, pd.RangeIndex) else str(each) for each in frame.columns]
     cells = [frame.iloc[:, j] for j in range(len(titles))]
-    if isinstance(frame.index, pd.DatetimeIndex):
-        titles, cells = [str(frame.index.name or "index"), *titles], [frame.index.to_series(), *cells]
+    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    if looks_like_a_date(str(index[0])) and index.nlevels == 1:
+        titles, cells = [str(index.name or "index"), *titles], [index.to_series(), *cells]
     rows = pd.RangeIndex(1, len(frame) + 1)
     cells = [each.astype(float) if each.dtype.kind == "b" else each for each in cells]
     return [Column(titles[j], j, each.set_axis(rows), unit="row") for j, each in enumerate(cells)]

@@ -1,5 +1,6 @@
 """What a column means as times, and the order of its rows."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from banditbench.api.errors import InputError
-from banditbench.suite.sheets.sheet import Column, date_formats
+from banditbench.suite.sheets.dates import ORDINAL, clock_format, date_formats
+from banditbench.suite.sheets.headers import ROUND_TITLES
+from banditbench.suite.sheets.sheet import Column
 
 _SAMPLE = 1000  # the rows on which a format of dates is tried first
 _WRITE_PLAINLY = "write dates as 2027-12-31"
@@ -23,9 +26,15 @@ class Times:
     span: str
 
 
-def times_of(column: Column, exactly: bool = False) -> Times:
-    """Where day and month could be swapped, that must not matter to the order; or, `exactly`, to any time."""
-    readings = [column.numbers()] if column.cells.dtype.kind in "fiu" else _readings_as_dates(column)
+def times_of(column: Column, exactly: bool = False, clock: Column | None = None) -> Times:
+    """Where day and month could be swapped, that must not matter to the order; or, `exactly`, to any time.
+
+    `clock` has the time of day, if that has a column of its own.
+    """
+    readings = [_as_numbers(column)] if column.cells.dtype.kind in "fiu" else _readings_as_dates(column)
+    if clock and readings[0].dtype.kind == "M" and (readings[0] == readings[0].astype("datetime64[D]")).all():
+        [on_some_day] = _readings(clock, [clock_format(clock.first_text)])
+        readings = [each + (on_some_day - on_some_day.astype("datetime64[D]")) for each in readings]
     in_turn = [each for each in readings if _rises(each) or _rises(each[::-1])]  # as the file has them, or reversed
     values, *others = in_turn or readings
     order = _order_of(values)
@@ -52,8 +61,13 @@ def span_of(times: NDArray[Any]) -> str:
 def periods_of(times: NDArray[Any], period: str) -> NDArray[Any]:
     """The start of the period that each time lies in. Periods count from the midnight before the first."""
     try:
-        length = pd.Timedelta(period).to_timedelta64().astype("timedelta64[us]")
-    except ValueError:
+        is_unclear = re.search(r"\d\s*m$", period, re.IGNORECASE)  # minutes, or months?
+        length = (
+            pd.Timedelta(0 if is_unclear else re.sub(r"\s*(weeks?|w)$", "W", period))
+            .to_timedelta64()
+            .astype("timedelta64[us]")
+        )
+    except (ValueError, TypeError):
         length = np.timedelta64(0, "us")
     if not length > np.timedelta64(0, "us"):
         raise InputError(f"period: should be a length of time such as '15min', '1h' or '7 days', not {period!r:.40}")
@@ -73,16 +87,32 @@ def _order_of(values: NDArray[Any]) -> NDArray[np.intp]:
     return np.arange(len(values))[::-1] if is_reversed else np.argsort(values, kind="stable")
 
 
+def _as_numbers(column: Column) -> NDArray[Any]:
+    """Dates such as 31.01 or 31012027 pass for numbers, but have another order."""
+    values = column.numbers()
+    with_point = values.min() >= 1 and values.max() < 32 and (values % 1 > 0).all()
+    with_year_last = values.min() > 10_000 and (abs(values % 10_000 - 2000) <= 100).all()
+    if (with_point or with_year_last) and (column.title or "").lower() not in ROUND_TITLES:
+        raise InputError(f"{column.place(0)}: '{column.text(0)}' could be a number or a date; {_WRITE_PLAINLY}")
+    return values
+
+
 def _readings_as_dates(column: Column) -> list[NDArray[Any]]:
+    if not (formats := date_formats(column.first_text)):
+        place = column.place(int(column.cells.notna().argmax()))
+        raise InputError(f"{place}: '{column.first_text[:40]}' is no date or number; {_WRITE_PLAINLY}")
+    return _readings(column, formats)
+
+
+def _readings(column: Column, formats: list[str]) -> list[NDArray[Any]]:
     """One for each format that fits every cell."""
-    first = int(column.cells.notna().argmax())
     cells = column.cells.str.strip() if str(column.cells.iloc[0]).endswith(" ") else column.cells
+    if ORDINAL.search(column.first_text):
+        cells = cells.str.replace(ORDINAL, "", regex=True)
 
     def read(format: str, step: int = 1) -> Any:
         return pd.to_datetime(cells.iloc[::step], format=format, errors="coerce", utc=True)
 
-    if not (formats := date_formats(column.text(first))):
-        raise InputError(f"{column.place(first)}: '{column.text(first)[:40]}' is no date or number; {_WRITE_PLAINLY}")
     likely = [each for each in formats if read(each, 1 + len(cells) // _SAMPLE).notna().all()]
     readings = [times.to_numpy("datetime64[us]") for times in map(read, likely) if times.notna().all()]
     if not readings:

@@ -11,7 +11,7 @@ from banditbench.suite.sheets.headers import COUNTER_TITLES, ROUND_TITLES
 from banditbench.suite.sheets.sheet import Column
 from banditbench.suite.sheets.times import times_of
 
-_SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|means?|averages?):?", re.IGNORECASE)
+SUMMARY = re.compile(r"(grand )?(totals?|sum|means?|averages?):?", re.IGNORECASE)
 PLAY_TITLES = {"action", "arm", "item", "item_id", "variant", "choice"}
 OUTCOME_TITLES = {"reward", "click", "outcome", "payoff"}
 
@@ -52,7 +52,7 @@ def names_rows(column: Column) -> bool:
         return False
     codes, texts = column.distinct()
     for code, text in enumerate(texts):
-        if _SUMMARY_ROW.fullmatch(text):
+        if SUMMARY.fullmatch(text):
             raise InputError(f"{column.place(int(np.argmax(codes == code)))}: it is a summary of the others; remove it")
     return True
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from banditbench import About, Environment, Fit, Flags, Floats, History, NonNegative, Problem, Table, Whole
 from banditbench_plugins.environments.mersenne import MersenneTwister
 from banditbench_plugins.environments.neighbours import nearby_coefficients, nearby_noise, without
+from banditbench_plugins.environments.reward_law import checked_names
 from banditbench_plugins.environments.trajectory import reward_range
 from banditbench_plugins.environments.uncertain import UncertainCoefficients
 from banditbench_plugins.lags import context_of, push
@@ -34,6 +35,7 @@ class Autoregressive(Environment):
             Default: the run's own stream.
         coefficient_errors: For each arm, the lower triangle of L, row after row, where L·Lᵀ is the covariance of its
             coefficients. Each run draws its own from that. Default: they are exact.
+        arm_names: What results call the arms. Default: they have only numbers.
 
     Source: Bacchiocchi et al., "Autoregressive Bandits", AISTATS 2024; Charniauski and Zheng,
         "Autoregressive Bandits in Near-Unstable or Unstable Environment", AJUR 2024.
@@ -58,6 +60,7 @@ class Autoregressive(Environment):
         history: list[float] | None = None,
         mt19937_seed: Whole | None = None,
         coefficient_errors: Table | None = None,
+        arm_names: list[str] | None = None,
     ) -> None:
         table = np.array(coefficients, dtype=float)
         if intercept is not None:
@@ -86,7 +89,7 @@ class Autoregressive(Environment):
             )
         reach = low, high if high > low else low + 1
         self.intercept_bound = float(np.abs(table[:, 0]).max()) if intercept_bound is None else intercept_bound
-        self.about = About(summary=f"{arms:,} arms, order {order}")
+        self.about = About(summary=f"{arms:,} arms, order {order}", arm_names=checked_names(arm_names, arms))
         self.problem = Problem(
             arms=arms,
             horizon=horizon,
@@ -137,7 +140,7 @@ class Autoregressive(Environment):
 
     @classmethod
     def neighbour(cls, horizon: int, parameters: dict[str, Any], rng: Generator) -> dict[str, Any]:
-        parameters = without(parameters, "coefficient_errors")
+        parameters = without(parameters, "coefficient_errors", "arm_names")
         world = Autoregressive(horizon, **parameters)
         table = nearby_coefficients(world.by_term.T, rng)
         largest = float(np.abs(table[:, 0]).max())

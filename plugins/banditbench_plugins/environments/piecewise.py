@@ -23,7 +23,7 @@ from banditbench import (
 from banditbench_plugins.environments.availability import Availability, Chances
 from banditbench_plugins.environments.neighbours import nearby_noise, nearby_segments, without
 from banditbench_plugins.environments.queries import Price, query_terms
-from banditbench_plugins.environments.reward_law import Noise, RewardLaw, Rewards
+from banditbench_plugins.environments.reward_law import Noise, RewardLaw, Rewards, checked_names
 from banditbench_plugins.environments.segments import segment_starts
 from banditbench_plugins.environments.uncertain import UncertainMeans, UncertainStarts
 
@@ -52,6 +52,7 @@ class Piecewise(Environment):
             drawn in proportion to those chances. Default: always.
         mean_errors: The standard errors of `means`, from which each run draws its own. Default: they are exact.
         change_errors: Likewise for `changes`, in rounds. Default: they are exact.
+        arm_names: What results call the arms. Default: they have only numbers.
 
     Source: Yu and Mannor, "Piecewise-stationary Bandit Problems with Side Observations", 2009.
     Checked against: Regrets by hand, and the moments of each law.
@@ -82,6 +83,7 @@ class Piecewise(Environment):
         availability: Chances | None = None,
         mean_errors: Table | None = None,
         change_errors: list[NonNegative] | None = None,
+        arm_names: list[str] | None = None,
     ) -> None:
         table = np.asarray(means, dtype=float)
         self.law = RewardLaw(table, rewards, noise, concentration)
@@ -127,7 +129,8 @@ class Piecewise(Environment):
         available = None if self.presence is None else self.presence.available
         self.problem = Problem(arms=arms, horizon=horizon, available=available, **terms, **self.law.declared(hints))
         drift = f" that drift, with {hints['changes']:,} changes of the best arm" if is_drift else ""
-        self.about = About(summary=f"{arms:,} arms, {len(lasting):,} segment{'s' if len(lasting) > 1 else ''}{drift}")
+        summary = f"{arms:,} arms, {len(lasting):,} segment{'s' if len(lasting) > 1 else ''}{drift}"
+        self.about = About(summary=summary, arm_names=checked_names(arm_names, arms))
 
     def start(self, run: int, rng: Generator) -> None:
         if self.uncertain_means is not None:
@@ -167,7 +170,8 @@ class Piecewise(Environment):
 
     @classmethod
     def neighbour(cls, horizon: int, parameters: dict[str, Any], rng: Generator) -> dict[str, Any]:
-        world = Piecewise(horizon, **without(parameters, "mean_errors", "change_errors"))
+        parameters = without(parameters, "mean_errors", "change_errors", "arm_names")
+        world = Piecewise(horizon, **parameters)
         starts = world.starts[world.starts <= horizon].tolist()
         law, low, width = world.law, 0.0, 1.0
         if law.lowest < 0 or law.highest > 1:  # the steps are made in [0, 1]
@@ -182,7 +186,7 @@ class Piecewise(Environment):
         for name in ("noise", "availability"):  # a value for each arm, of which there may be more or fewer now
             if isinstance(values := parameters.get(name), list) and len(values) != means.shape[1]:
                 moved[name] = np.resize(sorted(values, reverse=True), means.shape[1]).tolist()
-        return without(parameters, "segments", "least_change", "mean_errors", "change_errors") | moved
+        return without(parameters, "segments", "least_change") | moved
 
     @classmethod
     def fit_to(cls, history: History, seen: Flags) -> list[Fit]:

@@ -18,6 +18,12 @@ def for_each_arm(name: str, given: float | list[float], arms: int) -> Floats:
     return np.full(arms, given, float)
 
 
+def checked_names(names: list[str] | None, arms: int) -> list[str]:
+    if names is not None and len(names) != arms:
+        raise ValueError(f"arm_names: it has {len(names)} names, and there are {arms} arms")
+    return names or []
+
+
 def gaussian_terms(lowest: float, highest: float, noise: float, hints: dict[str, Any]) -> dict[str, Any]:
     """What a Problem says of Gaussian rewards whose means lie between those two, and its hints."""
     margin = _MARGIN * noise

@@ -58,6 +58,8 @@ class Replay(Environment):
         block: Count | None = None,
         first_row: Count = 1,
     ) -> None:
+        if first_row > len(values):
+            raise ValueError(f"first_row: the table has only {len(values):,} rows")
         if first_row - 1 + horizon > len(values):
             raise ValueError(
                 f"{horizon:,} rounds from row {first_row:,} need more than the table's {len(values):,} rows; "

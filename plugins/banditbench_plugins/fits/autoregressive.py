@@ -48,6 +48,7 @@ def fit_autoregression(log: History, seen: Flags) -> list[Fit]:
         return [Fit(name="autoregressive", summary="no lag found", parameters=None, predictions=predictions)]
     residuals = (log.rewards - predictions)[rows]
     parameters = {
+        "arm_names": list(log.arm_names),
         "coefficients": [[rounded(each, _DIGITS) for each in row] for row in coefficients],
         "noise": rounded(math.sqrt(np.mean(residuals**2))),
         "history": [rounded(level, 6)] * order,

@@ -70,7 +70,7 @@ def _fitted(log: History, seen: Flags, changes: list[Change]) -> tuple[dict[str,
         "means": np.array(list(map(rounded_to, means, precision)))[cell_of].tolist(),
         "mean_errors": np.array([rounded(each, 2) for each in errors])[cell_of].tolist(),
     }
-    return {**tables, **law, "max_queries": 0}, means[cells], objection
+    return {"arm_names": list(log.arm_names), **tables, **law, "max_queries": 0}, means[cells], objection
 
 
 def _shrunk(averages: Floats, counts: Ints, variances: Floats, binary: bool) -> tuple[Floats, Floats]:

@@ -128,11 +128,12 @@ def _chosen(history: History, models: list[Model]) -> tuple[list[Model], str]:
     if not models or (predictions := models[0].fit.predictions) is None:
         if not replays:
             raise InputError("no environment offers a model of it")
-        return replays[:1], "Every arm's rewards are known, so the suite replays them and needs no model."
+        halves = " Trust a policy only if it does well in both halves too." if len(replays) > 1 else ""
+        return replays, f"Every arm's rewards are known, so the suite replays them and needs no model.{halves}"
     best = models[0]
     if misfit := best.fit.objection or misfit_in(history, predictions):
         instead = "So the suite replays the log itself." if replays else "The suite plays it all the same."
-        return replays[:1] or [best], f"No model fits: the best is {best.fit.name}, but {misfit}. {instead}"
+        return replays or [best], f"No model fits: the best is {best.fit.name}, but {misfit}. {instead}"
     close = [each for each in models[1:] if each.fit.parameters is not None and each.is_close]
     choice = f"The {best.fit.name} model predicts held-out rows best."
     if close:

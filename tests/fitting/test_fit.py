@@ -160,10 +160,10 @@ def test_the_command_writes_a_suite_and_a_figure_and_over_nothing_else():
 
 
 def test_a_table_of_every_arm_is_replayed_from_its_file():
-    pd.DataFrame({"a": NOISE[:50], "b": NOISE[50:100]}).to_csv("table.csv", index=False)
+    pd.DataFrame({"a": NOISE[:201], "b": NOISE[-201:]}).to_csv("table.csv", index=False)
     banditbench.fit("table.csv", output="out/mine.toml")
     results = banditbench.run("out/mine.toml", policies="ucb1", tune=False, runs=2, compiled=False, jobs=1)
-    assert results.arm_name.values.tolist() == ["a", "b"] and results.horizon.item() == 50
+    assert results.arm_name.values.tolist() == ["a", "b"] and results.horizon.values.tolist() == [201, 100, 101]
 
 
 WORLDS = [

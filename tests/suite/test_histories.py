@@ -38,6 +38,7 @@ def assert_is_the_table(history):
     ("text", "columns"),
     [
         (WIDE, None),
+        (WIDE.replace("south\n", "south\n,EUR,EUR\n"), None),
         ("north,south\n1.5,-2\nNA,4\n3,0.25\n", None),
         ("Sales\n\nDay;north;south\n01.02.2024;3;0,25\n31.01.2024;#N/A;4\n30.01.2024;1,5;-2\n", None),
         (",t,north,south,note\n7,30,3,0.25,ok\n2,10,1.5,-2,\n4,20,-,4,late\n", None),

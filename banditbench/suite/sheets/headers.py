@@ -47,8 +47,13 @@ def titles_above(above: list[Row], body: list[Row], filled: list[int]) -> list[s
     width, (line, first) = filled[-1] + 1, body[0]
     rows = [cells + [""] * (width - len(cells)) for _, cells in above]
     headers = [cells for cells in rows if len(filled) > 1 and all(cells[j] for j in filled[1:])]
-    known = [cells for cells in headers if COUNTER_TITLES & {cell.lower() for cell in cells if cell}]
-    titles = (known or headers)[-1] if headers else None
+    known = [
+        cells
+        for cells in headers
+        if (COUNTER_TITLES | TIME_TITLES | PERIODS) & {cell.lower() for cell in cells if cell}
+    ]
+    distinct = [cells for cells in headers if len(set(cells)) == len(cells)]  # unlike a row of units
+    titles = ([each for each in known if each in distinct] or known or distinct or headers)[-1] if headers else None
     if not titles and len(body) > 1 and _counts([cell for cell in first if cell]) and _has_decimals(body[1][1]):
         raise InputError(f"line {line} could be a header or values; name the columns, or write values as 0.0 and 1.0")
     return titles

@@ -1,7 +1,7 @@
 """Turns columns into a history: a wide table, a long one, a log of plays, or a file for each arm."""
 
-import itertools
 import math
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -112,10 +112,11 @@ def _arms_in(column: Column) -> tuple[list[str], Ints]:
         names = list(dict.fromkeys(text for _, text in sorted(zip(numbers, texts, strict=False))))
     else:
         names = sorted(set(texts[:-1]), key=lambda text: (text.casefold(), text))
-    for first, second in itertools.pairwise(names):
-        if first.casefold() == second.casefold():
-            place = column.place(int(np.argmax(codes == max(texts.index(first), texts.index(second)))))
-            raise InputError(f"{place}: '{first}' and '{second}' could be one arm or two; spell them alike, or apart")
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (first := spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            place = column.place(int(np.argmax(codes == max(texts.index(first), texts.index(name)))))
+            raise InputError(f"{place}: '{first}' and '{name}' could be one arm or two; spell them alike, or apart")
     return names, pd.Index(names).get_indexer(texts).astype(np.int64)[codes]
 
 

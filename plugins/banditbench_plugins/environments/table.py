@@ -11,6 +11,7 @@ from banditbench_plugins.environments.logged import LoggedRewards
 from banditbench_plugins.environments.resampled import ResampledRows
 from banditbench_plugins.fits import shortlists
 
+_SHORTEST_HALF = 100  # rows
 _EXAMPLE = np.arange(30_000.0).reshape(-1, 3) ** 2 % 7 / 6
 
 
@@ -120,8 +121,16 @@ class Replay(Environment):
 
     @classmethod
     def fit_to(cls, history: History, seen: Flags) -> list[Fit]:
-        summary = "the rewards themselves, resampled in time"
-        return [Fit(name="replay", summary=summary, parameters={"values": history}, policies=shortlists.CHANGING)]
+        parts: dict[str, dict[str, int]] = {"replay": {}}
+        if history.played is None and (half := len(history) // 2) >= _SHORTEST_HALF:
+            # Runs of one history cannot show how a ranking changes from one period to the next, but its halves can.
+            parts["first-half"] = {"horizon": half}
+            parts["second-half"] = {"first_row": half + 1, "horizon": len(history) - half}
+        summary, policies = "the rewards themselves, resampled in time", shortlists.CHANGING
+        return [
+            Fit(name=name, summary=summary, parameters={"values": history, **rows}, policies=policies)
+            for name, rows in parts.items()
+        ]
 
 
 def _summary_of(history: History) -> str:

@@ -59,9 +59,11 @@ def fit_autoregression(log: History, seen: Flags) -> list[Fit]:
     objection = _why_not_carried_over(log, coefficients, predictions) or why_not_gaussian(residuals)
     if (stability - 1) * len(log) > _MOST_GROWTH * order:
         objection = "its best arm would explode within the log's length"
+    # The size of regret then rests on digits of Γ that the log does not show.
+    warning = ", perhaps a unit root" if 1 - stability < _SURELY * error and error * len(log) > 1 else ""
     fit = Fit(
         name="autoregressive",
-        summary=f"order {order}, lags summing to at most {stability:.3f} ± {2 * error:.3f}",
+        summary=f"order {order}, Γ = {stability:.3f} ± {2 * error:.3f}{warning}",
         parameters=parameters,
         predictions=predictions,
         policies=shortlists.AUTOREGRESSIVE,

@@ -10,5 +10,5 @@ for requirement in project["dependencies"] + extras["cluster"]:
     name, lowest = re.match(r"([\w\[\]-]+).*?>=([\d.]+)", requirement).groups()
     print(f"{name}=={lowest}")
 for requirement in extras["test"]:
-    if not requirement.startswith("river"):  # it needs a newer NumPy, and serves only an example in the docs
+    if not requirement.startswith(("river", "playwright")):  # their tests do not run there; river needs a newer NumPy
         print(requirement)

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import xarray as xr
 
+from banditbench.analysis.display import displayed
 from banditbench.analysis.metrics import DEFAULT, deciding_metric, metric_of
 from banditbench.analysis.selection import one_policy
 from banditbench.api.errors import InputError
@@ -91,19 +92,42 @@ class Analysis:
 
         return judge(self._given)
 
-    def plot(self, kind: str = "regret", **options: Any) -> "Figure":
-        """A matplotlib figure. The options are the keys of a suite file's figures."""
+    def plot(self, kind: str = "regret", ax: Any = None, **options: Any) -> "Figure":
+        """A matplotlib figure. The options are the keys of a suite file's figures.
+
+        `ax` is an Axes of your own to draw into, or one for each panel.
+        """
         from banditbench.analysis import figures
         from banditbench.model.specs import FigureSpec
 
-        return figures.draw(self._given, FigureSpec.read({"kind": kind, **options}))
+        return figures.draw(self._given, FigureSpec.read({"kind": kind, **options}), ax)
 
-    def table(self, form: str = "markdown", metric: str = DEFAULT) -> str:
-        """The summary as "csv", "markdown" or "latex"."""
-        from banditbench.analysis import tables
+    def table(
+        self, form: str = "markdown", metric: str = DEFAULT, layout: str | None = None, width: float = 6.5
+    ) -> str:
+        """The summary as "csv", "markdown" or "latex".
 
-        writers: dict[str, Any] = {"csv": tables.to_csv, "markdown": tables.to_markdown, "latex": tables.to_latex}
-        return str(writers[proper_name(form, writers, "format")](self._given, metric))
+        Args:
+            layout: "wide" has a row for each scenario and a column for each policy, and is LaTeX's default.
+                "transposed" swaps those. "long", the others' default, has a row for each pair.
+            width: The inches that a LaTeX table may take.
+        """
+        from banditbench.analysis import exports, tables
+        from banditbench.analysis.standings import Standings
+
+        form = proper_name(form, ("csv", "markdown", "latex"), "format")
+        layouts = ["long"] if form == "csv" else get_args(exports.Layout)
+        chosen: Any = proper_name(layout or ("wide" if form == "latex" else "long"), layouts, f"layout of {form}")
+        if form == "csv":
+            return tables.to_csv(self._given, metric)
+        standings = Standings(displayed(with_all_dimensions(self._given)), metric)
+        return exports.to_latex(standings, chosen, width) if form == "latex" else exports.to_markdown(standings, chosen)
+
+    def cite(self) -> str:
+        """BibTeX for the policies, the environments and the data that these results used."""
+        from banditbench.analysis.citing import bibliography
+
+        return bibliography(self._given)
 
     def _as_given(self, answer: xr.Dataset) -> xr.Dataset:
         """Without the dimensions that the user had selected away, and selectable by labels as the data was."""

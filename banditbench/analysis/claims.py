@@ -18,14 +18,16 @@ import xarray as xr
 
 from banditbench.analysis import notes
 from banditbench.analysis.contrasts import Interval
+from banditbench.analysis.display import display_names, displayed
 from banditbench.analysis.estimates import FEWEST_RUNS, Estimate, mean_limits
 from banditbench.analysis.evidence import Evidence
-from banditbench.analysis.formatting import interval, number
+from banditbench.analysis.formatting import interval, number, tidy
 from banditbench.analysis.growth import growth, regret_growth
 from banditbench.analysis.selection import coordinate, shown
 from banditbench.analysis.standings import Standings
 from banditbench.api.errors import InputError
 from banditbench.model.specs import ClaimKind, ClaimSpec, Range
+from banditbench.results.dimensions import with_all_dimensions
 
 _LEVEL = 0.95
 _ROUNDING = 1e-12
@@ -43,6 +45,7 @@ class Check:
     subject: str
     found: str
     verdict: Verdict
+    required: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,19 @@ class Judgement:
             return Verdict.CONTRADICTED
         return Verdict.SUPPORTED if verdicts == {Verdict.SUPPORTED} else Verdict.INCONCLUSIVE
 
+    @property
+    def worst_first(self) -> list[Check]:
+        order = [Verdict.CONTRADICTED, Verdict.INCONCLUSIVE, Verdict.SUPPORTED]
+        return sorted(self.checks, key=lambda check: order.index(check.verdict))
+
 
 def judge(dataset: xr.Dataset) -> list[Judgement]:
-    standings_by = cache(partial(Standings, dataset, level=_LEVEL))
+    dataset = with_all_dimensions(dataset)
+    names = display_names(dataset, "scenario"), display_names(dataset, "policy")
+    standings_by = cache(partial(Standings, displayed(dataset), level=_LEVEL))
     judgements = []
     for table in json.loads(dataset.attrs["suite"]).get("claims", []):
-        claim = ClaimSpec.read(table)
+        claim = ClaimSpec.read(table).renamed(*names)
         try:
             absolute = claim.kind in (ClaimKind.EQUALS, ClaimKind.BETWEEN) or isinstance(claim.beats, dict)
             if absolute and dataset.attrs.get("horizon_changed"):
@@ -77,14 +87,14 @@ def judge(dataset: xr.Dataset) -> list[Judgement]:
     return judgements
 
 
-def _check(subject: str, found: str, verdict: Verdict, runs: float) -> Check:
+def _check(subject: str, found: str, required: str, verdict: Verdict, runs: float) -> Check:
     """Every verdict passes through here."""
     if runs == math.inf:
-        return Check(subject, f"{found}, in these very runs", verdict)
+        return Check(subject, f"{found}, in these very runs", verdict, required)
     if runs >= FEWEST_RUNS:
-        return Check(subject, found, verdict)
+        return Check(subject, found, verdict, required)
     lack = f"; too few runs to tell ({runs:.0f} of {FEWEST_RUNS})" if runs else ""
-    return Check(subject, found + lack, Verdict.INCONCLUSIVE)
+    return Check(subject, found + lack, Verdict.INCONCLUSIVE, required)
 
 
 def _within(subject: str, found: Interval, limits: Range, runs: Any, remark: str = "") -> Check:
@@ -95,7 +105,19 @@ def _within(subject: str, found: Interval, limits: Range, runs: Any, remark: str
     elif high < limits[0] or low > limits[1]:
         verdict = Verdict.CONTRADICTED
     shown_value = number(value) if runs == math.inf else interval(value, low, high)
-    return _check(subject, shown_value + remark, verdict, float(runs))
+    return _check(subject, shown_value + remark, _in_words(limits), verdict, float(runs))
+
+
+def _in_words(limits: Range) -> str:
+    """An end that is a last digit away from a round number stands for "strictly"."""
+    low, high = (f"{0 if abs(each) < 1e-300 else each:,.9g}" for each in (float(f"{end:.6g}") for end in limits))
+    if limits[1] == math.inf:
+        return f"above {low}"
+    return (
+        f"below {high}"
+        if limits[0] == -math.inf or (limits[0] == 0 and tidy(limits[1]) != limits[1])
+        else f"{low} to {high}"
+    )
 
 
 def _rivals(evidence: Evidence, given: Any) -> tuple[Estimate, np.ndarray]:
@@ -218,7 +240,13 @@ def _growth(evidence: Evidence, claim: ClaimSpec) -> Iterator[Check]:
             verdict = Verdict.SUPPORTED if law == claim.growth else Verdict.CONTRADICTED
         sure = "" if math.isnan(agreement) else f" in {agreement:.0%} of resamples"
         found = f"{law}{sure}; exponent {number(float(fit['exponent']), 3)}" if law else "n/a"
-        yield _check(f"{name}, law in {claim.along}", found, verdict, _runs_of(fit, evidence))
+        yield _check(
+            f"{name}, law in {claim.along}",
+            found,
+            f"{claim.growth} in {_LEVEL:.0%} of resamples",
+            verdict,
+            _runs_of(fit, evidence),
+        )
 
 
 def _rises_with(evidence: Evidence, claim: ClaimSpec) -> Iterator[Check]:

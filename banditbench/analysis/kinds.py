@@ -23,7 +23,8 @@ TABLE = FileKind(
     "table",
     _matching(
         rb"(\xef\xbb\xbf)?scenario,policy,(run,|[^\n]*\bstatus\b)"
-        rb"|\| scenario \| policy \| rank \|"
-        rb"|\\begin\{table\}\s*\\centering\s*\\caption\{Means with 95"
+        rb"|\| (scenario|policy) \|.*\nMean[^\n]* with 95% intervals"
+        rb"|% A table from banditbench|\\begin\{table\}\s*\\centering\s*\\caption\{Means with 95"
     ),
 )
+BIBLIOGRAPHY = FileKind("bibliography", _matching(rb"% The works that a result of banditbench"))

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from banditbench.analysis.answers import mean_interval
+from banditbench.analysis.display import spelled
 from banditbench.analysis.estimates import FEWEST_RUNS, is_within
 from banditbench.analysis.formatting import number
 from banditbench.analysis.metrics import DEFAULT, title_of
@@ -36,9 +37,8 @@ def privileges(dataset: xr.Dataset) -> list[str]:
     """What the marks mean."""
     lines = [f"{ORACLE} an oracle: it sees the truth, and is not ranked"] if dataset["oracle"].any() else []
     told: dict[str, dict[str, None]] = defaultdict(dict)
-    for algorithm, hints in zip(
-        dataset["algorithm"].values, dataset["told"].transpose("policy", ...).values, strict=True
-    ):
+    names = np.where(dataset["policy"].values == spelled(dataset, "policy"), dataset["algorithm"], dataset["policy"])
+    for algorithm, hints in zip(names, dataset["told"].transpose("policy", ...).values, strict=True):
         for hint in sorted({each for entry in hints for each in entry.split(", ")} - {""}):
             told[hint][algorithm] = None
     facts = "; ".join(f"{hint} ({', '.join(names)})" for hint, names in told.items())
@@ -64,7 +64,7 @@ def unranked(metric: str) -> str:
     return f"nothing is ranked by {metric}, since it does not say whether lower or higher is better"
 
 
-def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str) -> list[str]:
+def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str, with_tails: bool = True) -> list[str]:
     """What could mislead in a summary of this metric."""
     lines = on_scenarios(dataset)
     ran = summary["runs"] > 0
@@ -89,7 +89,7 @@ def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str) -> list
             f"caution: {policy} in {where}: it has the least delay, but more false alarms than another"
             for policy, where, _ in _grouped(dataset, hasty)
         ]
-    erratic = np.flatnonzero(summary["carried"].any("scenario").values)
+    erratic = np.flatnonzero(summary["carried"].any("scenario").values & with_tails)
     for j in erratic[:_MOST_LISTED]:
         pairs = summary.isel(policy=j, scenario=summary["carried"].values[:, j])
         first, more = pairs.isel(scenario=0), pairs.sizes["scenario"] - 1

@@ -52,7 +52,7 @@ class Ranking:
             "worst_ratio": np.full(policies, np.nan),
         }
         if len(self._rows):
-            ratios = self._ratios()
+            ratios = self.ratios()
             worst = np.where(np.isnan(ratios), -math.inf, standings.sign * ratios).argmax(axis=0)
             arrays["worst_ratio"] = ratios[worst, np.arange(policies)]
             names = standings.values["scenario"].values[self._rows][worst]
@@ -128,8 +128,8 @@ class Ranking:
         contested = "" if len(self._rows) == len(names) else " contested"
         return f"{margin}, {average} over {len(self._rows):,}{contested} scenarios"
 
-    def _ratios(self) -> np.ndarray:
-        """Of each mean to the best in its scenario."""
+    def ratios(self) -> np.ndarray:
+        """Of each mean to the best in its scenario, for the contested scenarios."""
         means = np.where(self._standings.ranked, self._standings.means.value, np.nan)[self._rows]
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = np.where(means == self._best.value, 1.0, means / self._best.value)
@@ -138,7 +138,7 @@ class Ranking:
     def _ratio_to_best(self) -> Interval:
         if not (self._by_ratio and (self._best.value > 0).all()):
             with np.errstate(divide="ignore"):
-                ratio = np.exp(np.log(self._ratios()[:, self._columns]).mean(axis=0))
+                ratio = np.exp(np.log(self.ratios()[:, self._columns]).mean(axis=0))
             return Interval(ratio, *np.full((2, len(ratio)), np.nan))
         standings, test = self._standings, PairedTest(self._test.level)
         rivals = standings.means[self._rows] * np.where(standings.ranked[self._rows], 1, np.nan)

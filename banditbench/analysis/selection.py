@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from banditbench.analysis.display import HIDDEN, display_names
+from banditbench.analysis.formatting import tidy
 from banditbench.api.errors import InputError
 from banditbench.model.labels import select, spell_value
 from banditbench.model.names import proper_name
@@ -15,13 +17,21 @@ def narrowed(
 ) -> xr.Dataset:
     for dimension, patterns in {"scenario": scenarios, "policy": policies}.items():
         if patterns:
-            dataset = dataset.sel({dimension: select(list(dataset[dimension].values), patterns, dimension)})
+            dataset = dataset.sel({dimension: selected(dataset, dimension, patterns)})
     return dataset
+
+
+def selected(dataset: xr.Dataset, dimension: str, patterns: str | Sequence[str]) -> list[str]:
+    """The entries that patterns of their names mean, or their whole display names."""
+    shown = display_names(dataset, dimension)
+    name_of = {label: name for name, label in shown.items() if label not in shown}
+    patterns = [name_of.get(each, each) for each in ([patterns] if isinstance(patterns, str) else patterns)]
+    return select(list(shown), patterns, dimension)
 
 
 def one_policy(dataset: xr.Dataset, name: str) -> str:
     """The label that a label in any form, or the name of a policy with one variant, stands for."""
-    labels = select(list(dataset["policy"].values), name, "policy")
+    labels = selected(dataset, "policy", name)
     if len(labels) > 1:
         raise InputError(f"'{name}' could mean {' or '.join(labels[:6])}")
     return labels[0]
@@ -44,13 +54,13 @@ def varying(dataset: xr.Dataset, dimension: str) -> list[str]:
     return [
         str(name)
         for name, each in dataset.coords.items()
-        if each.dims == (dimension,) and name not in (dimension, "environment", "algorithm", "oracle")
+        if each.dims == (dimension,) and name not in (dimension, "environment", "algorithm", "oracle", *HIDDEN)
         if len({shown(value) for value in each.values}) > 1
     ]
 
 
 def shown(value: object) -> str:
-    return value if isinstance(value, str) else spell_value(value)
+    return value if isinstance(value, str) else spell_value(tidy(value))
 
 
 def _as_number(value: object) -> float:

@@ -1,6 +1,7 @@
 """Where the policies stand in each scenario, by one metric."""
 
 import math
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from banditbench.analysis.answers import labelled_like
-from banditbench.analysis.contrasts import PairedTest
+from banditbench.analysis.contrasts import Interval, PairedTest
 from banditbench.analysis.estimates import Estimate, mean_limits, quotient
 from banditbench.analysis.metrics import DEFAULT, better_way, metric_of
 from banditbench.analysis.notes import doubted
@@ -23,6 +24,12 @@ TOO_FEW, TIE = "too few runs", "tie"
 _CARRIED = 5  # times the mean; runs in the tail then make up a quarter of it
 
 Mask = NDArray[np.bool_]
+
+
+class Outcome(IntEnum):
+    """Of comparing two policies in a scenario."""
+
+    NONE, TOO_FEW, TIE, FIRST, SECOND = range(5)
 
 
 class Standings:
@@ -98,16 +105,11 @@ class Standings:
         """From two policies' labels."""
         columns = self.values.get_index("policy").get_indexer([first, second])
         ours, theirs = (self.means[:, j] for j in columns)
-        difference, ratio = self.test.difference(ours, theirs), self.test.ratio(ours, theirs)
+        differences, outcomes = self.contrast(columns[0], columns[1:])
+        difference, outcomes = differences[:, 0], outcomes[:, 0]
+        ratio = self.test.ratio(ours, theirs)
         gaps = (self.sign or math.nan) * (self.values.values[:, columns[1]] - self.values.values[:, columns[0]])
         shared = (~np.isnan(gaps)).sum(axis=-1)
-        ahead = np.where((self.sign or 1) * difference.value < 0, first, second).astype(object)
-        verdicts = {
-            "": np.isnan(difference.value),
-            TOO_FEW: ~(ours.has_enough_runs & theirs.has_enough_runs),
-            TIE: self.doubted | ~self.test.tells_apart(ours, theirs),
-        }
-        unjudged = self.misses_more[:, columns].any(axis=1) | (self.sign == 0)
         arrays = {
             "difference": difference.value,
             "difference_low": difference.low,
@@ -119,9 +121,22 @@ class Standings:
             "runs": np.minimum(ours.runs, theirs.runs),
             "wins": quotient((gaps > 0).sum(axis=-1), shared),
             "losses": quotient((gaps < 0).sum(axis=-1), shared),
-            "better": np.select(list(verdicts.values()), list(verdicts), np.where(unjudged, "", ahead)),
+            "better": np.array(["", TOO_FEW, TIE, first, second], object)[outcomes],
         }
         return labelled_like(self.values, ["scenario"], arrays)
+
+    def contrast(self, first: int, others: NDArray[np.intp]) -> tuple[Interval, NDArray[np.intp]]:
+        """One policy's means less each of some others', and for each an `Outcome`."""
+        ours, theirs = self.means[:, [first]], self.means[:, others]
+        difference = self.test.difference(ours, theirs)
+        outcomes = [
+            (np.isnan(difference.value), Outcome.NONE),
+            (~(ours.has_enough_runs & theirs.has_enough_runs), Outcome.TOO_FEW),
+            (self.doubted[:, None] | ~((difference.low > 0) | (difference.high < 0)), Outcome.TIE),
+            (self.misses_more[:, [first]] | self.misses_more[:, others] | (self.sign == 0), Outcome.NONE),
+            (self.sign * difference.value < 0, Outcome.FIRST),
+        ]
+        return difference, np.select([each for each, _ in outcomes], [each for _, each in outcomes], Outcome.SECOND)
 
     def share_of(self, baseline: str) -> xr.Dataset:
         """It describes, as a mean's interval does, so it is not corrected."""

@@ -1,18 +1,18 @@
-"""The summary as one table, and that table as CSV, Markdown or LaTeX."""
+"""The summary with a row for each pair, the sentences that go with it, and CSV."""
 
 import csv
 import io
 import math
-import re
 from typing import Any
 
 import xarray as xr
 
 from banditbench.analysis import notes
 from banditbench.analysis.answers import mean_of
-from banditbench.analysis.formatting import estimate, interval, number
+from banditbench.analysis.display import SPELLED
+from banditbench.analysis.formatting import interval, number, printed_row
 from banditbench.analysis.growth import regret_growth
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, metric_of, title_of
+from banditbench.analysis.metrics import DEFAULT, deciding_metric, metric_of
 from banditbench.analysis.ranking import Ranking
 from banditbench.analysis.standings import TOO_FEW, Standings
 from banditbench.model.status import Status
@@ -34,6 +34,8 @@ def records(standings: Standings) -> list[dict[str, Any]]:
             columns["queries"] = mean_of(dataset["queries"])
     if "alarms" in dataset and dataset["alarms"].any():
         columns |= {name: mean_of(dataset[name]) for name in _ALARMS if name in dataset}
+    rows = map(printed_row, standings.means.value, standings.low, standings.high)
+    columns["printed"] = dataset["status"].copy(data=[[each.text() for each in row] for row in rows])
     table = summary.assign({name: each.variable for name, each in columns.items()})
     frame = table.assign(marked=("policy", notes.marked_policies(dataset))).to_dataframe(["scenario", "policy"])
     asked_for = notes.asked_for(dataset).transpose("scenario", "policy").values.ravel()
@@ -48,7 +50,7 @@ def readable(record: dict[str, Any]) -> dict[str, str]:
         "scenario": record["scenario"],
         "policy": record["marked"],
         "rank": "" if math.isnan(record["rank"]) else f"{record['rank']:.0f}",
-        "mean": estimate(record["mean"], record["low"], record["high"]) if ok else record["status"],
+        "mean": record["printed"] if ok else record["status"],
         "verdict": _verdict(record),
         "median": number(record["median"], 3) if ok else "",
         "worst 5%": number(record["tail"], 3) if ok else "",
@@ -83,60 +85,25 @@ def _verdict(record: dict[str, Any]) -> str:
 
 def to_csv(dataset: xr.Dataset, metric: str = DEFAULT, per_run: bool = False) -> str:
     """Full precision: a row for each pair or, with `per_run`, for each run."""
-    if per_run:
-        dataset = with_all_dimensions(dataset)
-        names = [name for name, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT].dims]
-        frame = dataset[names].to_dataframe(["scenario", "policy", "run"]).dropna(subset=DEFAULT)
-        rows: list[dict[Any, Any]] = frame.reset_index().to_dict("records")
-    else:
-        found = records(Standings(dataset, metric))
-        rows = [{name: value for name, value in each.items() if name != "marked"} for each in found]
-        rows = [{**row, "verdict": _verdict(row)} for row in rows]
+    if not per_run:
+        return summary_as_csv(records(Standings(dataset, metric)))
+    dataset = with_all_dimensions(dataset)
+    names = [name for name, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT].dims]
+    frame = dataset[names].to_dataframe(["scenario", "policy", "run"]).dropna(subset=DEFAULT)
+    return _as_csv(frame.reset_index().to_dict("records"))
+
+
+def summary_as_csv(pairs: list[dict[str, Any]]) -> str:
+    rows = [
+        {name: value for name, value in each.items() if name not in ("marked", "printed", *SPELLED)} for each in pairs
+    ]
+    return _as_csv([{**row, "verdict": _verdict(row)} for row in rows])
+
+
+def _as_csv(rows: list[dict[Any, Any]]) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerows(map(_spreadsheet_cell, row) for row in [*map(list, rows[:1]), *(each.values() for each in rows)])
     return text.getvalue()
-
-
-def to_markdown(dataset: xr.Dataset, metric: str = DEFAULT) -> str:
-    def escaped(text: str) -> str:
-        entities = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-        return re.sub(r"([\\`*_\[\]|$~#!])", r"\\\1", " ".join(entities.split()))
-
-    rows, best, caption = _printed(dataset, metric)
-    lines = [
-        [f"**{escaped(cell)}**" if (i, j) in best else escaped(cell) for j, cell in enumerate(row)]
-        for i, row in enumerate(rows)
-    ]
-    lines.insert(1, ["---", "---", *["--:"] * (len(rows[0]) - 2)])
-    return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), *(f"\n{escaped(line)}" for line in caption), ""])
-
-
-def to_latex(dataset: xr.Dataset, metric: str = DEFAULT) -> str:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
-
-    rows, best, caption = _printed(dataset, metric)
-    lines = [
-        " & ".join(rf"\textbf{{{escaped(cell)}}}" if (i, j) in best else escaped(cell) for j, cell in enumerate(row))
-        + r" \\"
-        for i, row in enumerate(rows)
-    ]
-    head = [r"\begin{table}", r"\centering", rf"\caption{{{escaped(' '.join(caption))}}}"]
-    head += [rf"\begin{{tabular}}{{ll{'r' * (len(rows[0]) - 2)}}}", r"\hline", lines[0], r"\hline"]
-    return "\n".join([*head, *lines[1:], r"\hline", r"\end{tabular}", r"\end{table}", ""])
-
-
-def _printed(dataset: xr.Dataset, metric: str) -> tuple[list[list[str]], set[tuple[int, int]], list[str]]:
-    """The rows under their header, the places of the best means, and the caption's sentences."""
-    standings = Standings(dataset, metric)
-    found = records(standings)
-    header = ["scenario", "policy", "rank", "mean", "verdict", "median", "worst 5%", "growth exponent"]
-    rows = [[cells[name] for name in header] for cells in map(readable, found)]
-    best = {(i, 3) for i, record in enumerate(found, 1) if record["best"]}
-    header[3] = title_of(metric)
-    lines = ["Means with 95% intervals; the best is bold, and a paired test says which are tied with it"]
-    lines += commentary(standings) + notes.privileges(standings.dataset) + notes.unsettled(standings.dataset)
-    return [header, *rows], best, [f"{line[0].upper()}{line[1:].removesuffix('.')}." for line in lines]
 
 
 def _spreadsheet_cell(value: Any) -> Any:
@@ -144,20 +111,3 @@ def _spreadsheet_cell(value: Any) -> Any:
         return ""
     # A spreadsheet would run such text as a formula.
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be its options
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    notes.ORACLE: r"\dag{}",
-    notes.TOLD: r"\ddag{}",
-    notes.TUNED: r"\textdegree{}",
-    notes.HINDSIGHT: r"\S{}",
-}

@@ -23,8 +23,10 @@ class Environment:
 
     Attributes:
         name: What suites call it.
+        bibtex: The works to cite for it. Default: the `Source:` in its docstring.
         compiled: Whether to run this same class as machine code.
         metric_names: The result variables that `metrics` fills, each with the way that is better.
+        has_lucky_ties: Whether an arm that is not the best may have no regret in a round, by chance.
         examples: Small sets of parameters, for `banditbench plugin check` to play.
         problem: What policies are told.
         last_event: The last round for which the scenario schedules something. A suite whose
@@ -33,8 +35,10 @@ class Environment:
     """
 
     name: ClassVar[str]
+    bibtex: ClassVar[str]
     compiled: ClassVar[bool] = False
     metric_names: ClassVar[MetricNames] = ()
+    has_lucky_ties: ClassVar[bool] = False
     examples: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     problem: Problem
     last_event: int = 0

@@ -19,11 +19,13 @@ class Policy:
 
     Attributes:
         name: What suites, options and tables call it.
+        bibtex: The works to cite for it. Default: the `Source:` in its docstring.
         compiled: Whether to run this same class as machine code.
         metric_names: The result variables that `metrics` fills, each with the way that is better.
     """
 
     name: ClassVar[str]
+    bibtex: ClassVar[str]
     compiled: ClassVar[bool] = False
     metric_names: ClassVar[MetricNames] = ()
 

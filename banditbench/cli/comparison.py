@@ -2,24 +2,25 @@
 
 import math
 
-import numpy as np
 import xarray as xr
 
 from banditbench.analysis import notes
-from banditbench.analysis.formatting import estimate, interval, number
+from banditbench.analysis.display import display_names, displayed
+from banditbench.analysis.formatting import interval, number
 from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
-from banditbench.analysis.ranking import Ranking
+from banditbench.analysis.overview import Mark, cells_of, places_of, sizes_of
 from banditbench.analysis.selection import one_policy
 from banditbench.analysis.standings import Standings
 from banditbench.analysis.tables import commentary, readable, records
 from banditbench.cli.terminal import fits, print_table, say, say_wrapped
-from banditbench.model.status import Status
 
-_MARKS = {"*": "best mean", "~": "tied with it", "?": "too few runs to tell"}
+_SIGNS = {Mark.NONE: "", Mark.BEST: "*", Mark.TIED: "~", Mark.UNSURE: "?"}
+_MEANINGS = {Mark.BEST: "best mean", Mark.TIED: "tied with it", Mark.UNSURE: "too few runs to tell"}
 
 
 def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bool = False) -> None:
     """By default a table of regret, and one that adds the price of queries if any were paid for."""
+    dataset = displayed(dataset)
     metrics = [metric] if metric else dict.fromkeys([DEFAULT, deciding_metric(dataset)])
     tables = [Standings(dataset, each) for each in metrics]
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
@@ -33,20 +34,13 @@ def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bo
 
 
 def _print_means(standings: Standings) -> None:
-    dataset, found = standings.dataset, standings.summary()
-    marks = np.select([found["best"], found["tied"] & found["enough_runs"], found["tied"]], list(_MARKS), "")
-    status, asked_for = dataset["status"].values, notes.asked_for(dataset).values
-
-    def cell(i: int, j: int) -> str:
-        if status[i, j] != Status.OK:
-            return str(status[i, j]) if asked_for[i, j] else ""
-        return str(marks[i, j]) + estimate(standings.means.value[i, j], standings.low[i, j], standings.high[i, j], "")
-
+    dataset, found = standings.dataset, cells_of(standings)
     scenarios, policies = list(dataset["scenario"].values), notes.marked_policies(dataset)
-    cells = [[cell(i, j) for j in range(len(policies))] for i in range(len(scenarios))]
+    cells = [[_SIGNS[each.mark] + each.text("") for each in row] for row in found]
+    marks = {each.mark for row in found for each in row}
     by_scenario = [["scenario", *policies], *([name, *row] for name, row in zip(scenarios, cells, strict=True))]
     by_policy = [["policy", *scenarios], *map(list, zip(policies, *cells, strict=True))]
-    key = ", ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks)
+    key = ", ".join(f"{_SIGNS[mark]} {meaning}" for mark, meaning in _MEANINGS.items() if mark in marks)
     _print_heading(standings, key)
     if fits(by_scenario, gap=1):
         print_table(by_scenario, starred=True)
@@ -62,8 +56,7 @@ def _print_details(standings: Standings) -> None:
 
 
 def _print_heading(standings: Standings, key: str = "") -> None:
-    runs = _span(standings.means.runs[standings.means.runs > 0])
-    sizes = f"runs: {runs}; rounds: {_span(standings.dataset['horizon'].values)}"
+    sizes = "runs: {}; rounds: {}".format(*sizes_of(standings))
     say_wrapped("; ".join(filter(None, [f"Mean {title_of(standings.metric)} ± 95% interval", sizes, key])), "dim")
     say()
 
@@ -82,14 +75,9 @@ def _print_in_bands(rows: list[list[str]]) -> None:
         start = end
 
 
-def _span(values: np.ndarray) -> str:
-    if not len(values):
-        return "none"
-    return " to ".join(f"{each:,}" for each in sorted({values.min(), values.max()}))
-
-
 def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) -> None:
-    first, second = one_policy(dataset, first), one_policy(dataset, second)
+    first, second = (display_names(dataset, "policy")[one_policy(dataset, each)] for each in (first, second))
+    dataset = displayed(dataset)
     standings = Standings(dataset, metric)
     found = standings.compare(first, second)
     rows = [["scenario", "better", "difference", "ratio", "p", "A wins"]]
@@ -115,18 +103,12 @@ def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) ->
 
 
 def print_ranking(dataset: xr.Dataset, metric: str | None) -> None:
+    dataset = displayed(dataset)
     standings = Standings(dataset, metric or deciding_metric(dataset))
-    ranking = Ranking(standings)
-    found = ranking.dataset().assign(marked=("policy", notes.marked_policies(dataset)))
-    found = found.isel(policy=found["scenarios"].values > 0).sortby(["rank", "mean_rank"])
     rows = [["rank", "policy", "worst scenario", "ratio there", "ratio", "mean rank", "wins"]]
-    for j in range(found.sizes["policy"]):
-        row = {name: each.values[j] for name, each in found.items()}
-        mark = {(True, True): "~", (True, False): "?"}.get((row["tied"], row["enough_runs"]), "")
-        rank = "" if math.isnan(row["rank"]) else f"{row['rank']:.0f}{'' if row['rank'] == 1 else mark}"
-        ratios = number(row["worst_ratio"], 3), interval(row["ratio"], row["low"], row["high"], 3)
-        wins = f"{row['wins']} of {row['scenarios']}"
-        rows.append([rank, row["marked"], row["worst_scenario"], *ratios, f"{row['mean_rank']:.2f}", wins])
+    for each in places_of(standings):
+        rank = each.rank + ("" if each.mark is Mark.BEST else _SIGNS[each.mark])
+        rows.append([rank, each.policy, each.worst_scenario, each.worst_ratio, each.ratio, each.mean_rank, each.wins])
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
     say_wrapped(
         f"Mean {title_of(standings.metric)} ÷ each scenario's best, in geometric mean, with a 95% interval; "
@@ -151,8 +133,9 @@ def print_claims(dataset: xr.Dataset, details: bool) -> list[str]:
     for each in judgements:
         source = f" [{each.source}]" if each.source else ""
         say_wrapped(f"{each.verdict:13}{each.text}{source}", colours[each.verdict], indent=" " * 13)
-        telling = [check for check in each.checks if details or check.verdict == each.verdict]
+        telling = [check for check in each.worst_first if details or check.verdict == each.verdict]
         for check in telling if details else telling[:2]:
             verdict = f" ({check.verdict})" if details else ""
-            say_wrapped(f"{'':15}{check.subject}: {check.found}{verdict}", indent=" " * 17)
+            required = check.required and f"; required: {check.required}"
+            say_wrapped(f"{'':15}{check.subject}: {check.found}{required}{verdict}", indent=" " * 17)
     return [each.verdict for each in judgements]

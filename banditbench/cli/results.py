@@ -22,6 +22,7 @@ Metric = Annotated[str, typer.Option(metavar="NAME", help="A variable with a val
 DecidingMetric = Annotated[
     str | None, typer.Option(metavar="NAME", help="What to judge by. Default: regret, and the price of any queries.")
 ]
+_KINDS = "regret, best-arm, sweep, heatmap, profile, distribution, arms, cost or run"
 _TABLE_ENDINGS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
 
@@ -66,12 +67,13 @@ def claims(
     file: ResultFile, details: Annotated[bool, typer.Option("--details", help="Show every number.")] = False
 ) -> None:
     """Judge the suite's claims."""
+    from banditbench.analysis.display import displayed
     from banditbench.analysis.notes import tunings
     from banditbench.cli.comparison import print_claims
     from banditbench.cli.terminal import say_wrapped
 
     dataset = _opened(file)
-    for line in tunings(dataset) if print_claims(dataset, details) else ():
+    for line in tunings(displayed(dataset)) if print_claims(dataset, details) else ():
         say_wrapped(line)
 
 
@@ -83,12 +85,16 @@ def plot(
     ] = None,
     form: Annotated[str, typer.Option("--format", metavar="png|svg|pdf", help="For files in a folder.")] = "png",
     figure: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one of the suite's figures.")] = None,
-    kind: Annotated[str | None, typer.Option(metavar="regret|sweep|arms|cost|run", help="Draw this instead.")] = None,
-    x: Annotated[str | None, typer.Option("--x", metavar="NAME", help="The coordinate along a sweep's axis.")] = None,
+    kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help=f"Draw this instead: {_KINDS}.")] = None,
+    x: Annotated[str | None, typer.Option("--x", metavar="NAME", help="The coordinate along the x axis.")] = None,
+    y: Annotated[str | None, typer.Option("--y", metavar="NAME", help="A heat map's second coordinate.")] = None,
     panels: Annotated[str | None, typer.Option(metavar="LABEL", help="A panel for each value of this label.")] = None,
     rows: Annotated[str | None, typer.Option(metavar="LABEL", help="A row of panels for each value.")] = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="What a sweep shows.")] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="What is shown in place of regret.")] = None,
     log: Annotated[bool, typer.Option("--log", help="Use a logarithmic y axis.")] = False,
+    logx: Annotated[bool, typer.Option("--logx", help="Use a logarithmic x axis.")] = False,
+    width: Annotated[float | None, typer.Option(metavar="INCHES", help="The figure's width, such as 3.25.")] = None,
+    highlight: Annotated[list[str] | None, repeatable("--highlight", "POLICY", "Make it stand out.")] = None,
     scenario: Scenarios = None,
     policy: Policies = None,
 ) -> None:
@@ -99,19 +105,22 @@ def plot(
     from banditbench.system.outputs import check_output
 
     dataset = _opened(file, scenario, policy)
-    given = {
-        "kind": kind or ("sweep" if x else None),
+    content = {
+        "kind": kind or ("heatmap" if y else x and "sweep"),
         "x": x,
+        "y": y,
         "panels": panels,
         "rows": rows,
         "metric": metric,
-        "log": log,
     }
-    own = FigureSpec.read({key: value for key, value in given.items() if value})
-    wanted = {str(own.kind): own} if own.given() and not figure else figures.wanted_figures(dataset)
-    if figure:
-        name = proper_name(figure, wanted, "figure")
-        wanted = {name: wanted[name].model_copy(update=own.given())}
+    looks = {"log": log, "logx": logx, "width": width, "highlight": highlight}
+    own = FigureSpec.read(
+        {key: value for key, value in (content | looks).items() if value is not None and value is not False}
+    )
+    is_new = (any(content.values()) or log) and not figure
+    wanted = {str(own.kind): own} if is_new else figures.wanted_figures(dataset)
+    names = [proper_name(figure, wanted, "figure")] if figure else list(wanted)
+    wanted = {name: wanted[name].model_copy(update=own.given()) for name in names}
     if output and output.suffix and not output.is_dir():
         form, paths = output.suffix[1:], [output]
     else:
@@ -121,8 +130,8 @@ def plot(
         check_output(path, FIGURE, [file])
     for path, (name, each) in zip(paths, wanted.items(), strict=False):
         with located(f"figure '{name}'"):
-            content = figures.render(figures.draw(dataset, each), form)
-        _write(path, content, FIGURE, file)
+            picture = figures.render(figures.draw(dataset, each, tells_omissions=True), form)
+        _write(path, picture, FIGURE, file)
 
 
 @app.command()
@@ -136,6 +145,14 @@ def export(
     scenario: Scenarios = None,
     policy: Policies = None,
     metric: Metric = "final_regret",
+    layout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="wide|transposed|long",
+            help="A row for each scenario, for each policy, or for each pair. Default: wide in LaTeX, and else long.",
+        ),
+    ] = None,
+    width: Annotated[float, typer.Option(metavar="INCHES", help="The room for a LaTeX table.")] = 6.5,
 ) -> None:
     """Write the summary as CSV, Markdown or LaTeX."""
     from banditbench.analysis.kinds import TABLE
@@ -149,11 +166,28 @@ def export(
     if per_run and form != "csv":
         raise InputError("--per-run writes CSV only")
     dataset = _opened(file, scenario, policy)
-    text = to_csv(dataset, per_run=True) if per_run else dataset.bandit.table(form, metric)
+    text = to_csv(dataset, per_run=True) if per_run else dataset.bandit.table(form, metric, layout, width)
     if output is None:
         print(text, end="")
     else:  # without the byte-order mark, Excel garbles every letter outside ASCII
         _write(output, text.encode("utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"), TABLE, file)
+
+
+@app.command()
+def cite(
+    file: ResultFile,
+    output: Annotated[Path | None, options.output("A .bib file. Default: print it.")] = None,
+    scenario: Scenarios = None,
+    policy: Policies = None,
+) -> None:
+    """Write BibTeX for the policies, the environments and the data that a result used."""
+    from banditbench.analysis.kinds import BIBLIOGRAPHY
+
+    text = _opened(file, scenario, policy).bandit.cite()
+    if output is None:
+        print(text, end="")
+    else:
+        _write(output, text.encode(), BIBLIOGRAPHY, file)
 
 
 @app.command()
@@ -209,14 +243,14 @@ def rerun(
 def report(
     file: ResultFile, output: Annotated[Path | None, options.output("Default: FILE with the ending .html")] = None
 ) -> None:
-    """Write one self-contained HTML page: claims, figures, ranking, parameters and provenance."""
+    """Write one self-contained HTML page: the verdict, curves to explore, tables, claims and figures."""
     from banditbench.analysis.kinds import REPORT
-    from banditbench.analysis.report import report
+    from banditbench.execution.reporting import report_of
     from banditbench.system.outputs import check_output
 
-    dataset, path = _opened(file), output or file.with_suffix(".html")
+    path = output or file.with_suffix(".html")
     check_output(path, REPORT, [file])
-    _write(path, report(dataset, str(file)).encode(), REPORT, file)
+    _write(path, report_of(file).encode(), REPORT, file)
 
 
 def _opened(file: Path, scenarios: list[str] | None = None, policies: list[str] | None = None) -> "xr.Dataset":

@@ -15,13 +15,11 @@ from banditbench.api.errors import InputError
 from banditbench.execution.executing import execute
 from banditbench.execution.options import ExecutionOptions
 from banditbench.execution.runner import Progress, Runner
-from banditbench.model.labels import parse
-from banditbench.model.tuning import Tuned
 from banditbench.registry.catalogue import Registry
 from banditbench.results.comparing import changes_between, compare_runs
 from banditbench.results.dimensions import renumbered, runs_of, whole
 from banditbench.results.files import read
-from banditbench.results.stored import restored
+from banditbench.results.suites import runs_played, suite_of, tuned_in
 from banditbench.suite.plan import Plan, SuiteOptions, make_plan
 from banditbench.system.limits import explaining_lack_of_memory
 
@@ -99,16 +97,11 @@ def played_again(
 
 def _plan_of(dataset: xr.Dataset, seed: int, registry: Registry) -> Plan:
     """With the settings that tuning chose then, and the runs that each pair had."""
-    tuned, runs = {}, {}
-    played = (dataset["final_regret"].notnull() * (dataset["run"] + 1)).max("run").values
-    for i, j in np.argwhere(played):
-        names = dataset["scenario"].values[i], dataset["policy"].values[j]
-        if "tuning" in dataset and dataset["tuning"].values[i, j]:
-            tuned[names] = Tuned.from_json(dataset["tuning"].values[i, j])
-        if played[i, j] < played.max() and json.loads(dataset.attrs["suite"]).get("precision"):
-            runs[names] = int(played[i, j])
-    ranges = {label: each.ranges for (_, label), each in tuned.items() if parse(label)[1].get("tune") in (True, "each")}
-    return replace(make_plan(_suite_of(dataset, seed, ranges), SuiteOptions(), registry), tuned=tuned, runs=runs)
+    played, runs = runs_played(dataset), {}
+    if json.loads(dataset.attrs["suite"]).get("precision"):
+        for i, j in np.argwhere((played > 0) & (played < played.max())):
+            runs[dataset["scenario"].values[i], dataset["policy"].values[j]] = int(played[i, j])
+    return replace(make_plan(suite_of(dataset, seed), SuiteOptions(), registry), tuned=tuned_in(dataset), runs=runs)
 
 
 def _plugin_files(dataset: xr.Dataset, folder: Path | None) -> Iterator[Path]:
@@ -125,36 +118,3 @@ def _plugin_files(dataset: xr.Dataset, folder: Path | None) -> Iterator[Path]:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, encoding="utf-8")
         yield home / path.replace("\\", "/").rpartition("/")[2]
-
-
-def _suite_of(dataset: xr.Dataset, seed: int, ranges: dict[str, Any]) -> dict[str, Any]:
-    """`ranges` are for the labels that do not spell theirs."""
-    played = dataset["final_regret"].notnull()
-    scenarios = []
-    for name in dataset["scenario"].values[played.any(["policy", "run"]).values]:
-        one = dataset.sel(scenario=name)
-        defaults = one["scenario_defaults"].item().split(", ")
-        parameters = restored(one["scenario_parameters"].item(), dataset.attrs)
-        given = {key: value for key, value in parameters.items() if key not in defaults}
-        runs = int(one["run"][played.sel(scenario=name).any("policy")].max()) + 1
-        scenarios.append(
-            {
-                **given,
-                "name": name,
-                "environment": one["environment"].item(),
-                "horizon": int(one["horizon"]),
-                "runs": runs,
-            }
-        )
-    policies = [
-        {"name": label, "scenarios": dataset["scenario"].values[where].tolist()}
-        | ({"tune": ranges[label]} if label in ranges else {})
-        for label, where in zip(dataset["policy"].values, played.any("run").values.T, strict=True)
-        if where.any()
-    ]
-    stated = json.loads(dataset.attrs["suite"])
-    traced = dataset["traced_run"].values.tolist() if "traced_run" in dataset.dims else []
-    trace = [run for run in traced if all(run < each["runs"] for each in scenarios)]
-    return {"seed": seed, "trace": trace, "scenarios": scenarios, "policies": policies} | {
-        key: stated[key] for key in ("checkpoints", "tune") if key in stated
-    }

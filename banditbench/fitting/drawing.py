@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from banditbench.analysis.figures import style
+from banditbench.analysis.figures.canvas import Canvas, in_rows
 from banditbench.api.history import History
 from banditbench.api.parameters import Floats
 from banditbench.fitting.contest import Model
@@ -27,7 +28,7 @@ def drawn(history: History, models: Sequence[Model]) -> Figure:
     titles = [f"{history.arm_names[arm][:24]}: {counts[arm]:,} rewards" for arm in arms]
     lines = [(each.fit.name, each.fit.predictions) for each in models if each.fit.parameters is not None]
     with style.styled("".join(titles)):
-        figure, panels = style.grid(style.wrapped(list(map(str, arms))), sharex=True, sharey=played is not None)
+        panels = (canvas := Canvas()).grid(in_rows(list(map(str, arms))), sharex=True, sharey=played is not None)
         for arm, title, axes in zip(arms, titles, panels.values(), strict=True):
             rewards = history.rewards[:, arm] if played is None else history.rewards
             rows = np.flatnonzero(~np.isnan(rewards) if played is None else played == arm)
@@ -38,10 +39,11 @@ def drawn(history: History, models: Sequence[Model]) -> Figure:
                 if predictions is not None:
                     [handles[name]] = axes.plot(rounds, _in_groups(predictions[rows]), **look)  # type: ignore[arg-type]
         if history.arms > _MOST_ARMS:
-            figure.suptitle(f"The {_MOST_ARMS} arms with most rewards, of {history.arms:,}")
-        style.label_edges(figure, "row", "reward")
-        style.legend(figure, handles)
-    return figure
+            canvas.title(f"The {_MOST_ARMS} arms with most rewards, of {history.arms:,}")
+        canvas.label_edges("row", "reward")
+        canvas.legend(handles)
+    style.keep_style(canvas.figure)
+    return canvas.figure
 
 
 def _in_groups(values: Floats) -> Floats:

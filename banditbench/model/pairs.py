@@ -31,6 +31,8 @@ class Scenario:
     """An environment with its parameters and its sizes.
 
     Attributes:
+        display_name: What tables and figures call it, or "".
+        bibtex: The works that its suite cites for its data.
         readings: For each parameter whose table came from outside the suite, how it was read.
         built: Its first run's environment, kept if that is built in, so that it is built only once. Never change it.
     """
@@ -39,6 +41,8 @@ class Scenario:
     cls: type[Environment]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, LabelValue] = field(default_factory=dict)
+    display_name: str = ""
+    bibtex: str = ""
     readings: Mapping[str, Reading] = field(default_factory=dict)
     timing: Timing = PROMPT
     horizon: int = 0

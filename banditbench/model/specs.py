@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from annotated_types import Ge, Le
 
 from banditbench.api.errors import InputError, located
 from banditbench.api.parameters import Count, NonNegative, Positive
@@ -28,7 +30,7 @@ class ClaimKind(StrEnum):
 
 class FigureSpec(Section):
     noun: ClassVar[str] = "figure"
-    kind: Literal["regret", "sweep", "arms", "cost", "run"] = "regret"
+    kind: Literal["regret", "best-arm", "sweep", "heatmap", "profile", "distribution", "arms", "cost", "run"] = "regret"
     name: str = ""
     title: str = ""
     scenarios: Names = "*"
@@ -36,20 +38,29 @@ class FigureSpec(Section):
     panels: str | None = None
     rows: str | None = None
     x: str | None = None
+    y: str | None = None
     metric: str = "final_regret"
     log: bool = False
+    logx: bool = False
+    width: Annotated[float, Ge(1.5), Le(100)] | None = None
+    highlight: Names = []  # noqa: RUF012
 
     @property
     def coordinates(self) -> list[str]:
-        return [name for name in (self.x, self.panels, self.rows) if name is not None]
+        return [name for name in (self.x, self.y, self.panels, self.rows) if name is not None]
 
     def resolved(self, runs: Mapping[str, int], policies: Sequence[str]) -> Self:
         """Itself, once its patterns are known to match."""
         select(list(runs), self.scenarios, "scenario")
         select(policies, self.policies, "policy")
-        if self.kind == "sweep" and self.x is None:
-            raise InputError("x: it is required in a sweep figure")
+        select(policies, self.highlight, "policy")
+        self.require_axes()
         return self
+
+    def require_axes(self) -> None:
+        for key in {"sweep": "x", "heatmap": "xy"}.get(self.kind, ""):
+            if getattr(self, key) is None:
+                raise InputError(f"{key}: it is required in a {self.kind} figure, as the coordinate to draw along")
 
 
 class ClaimSpec(Section):
@@ -104,6 +115,16 @@ class ClaimSpec(Section):
         for key in ("beats", "ratio_to"):
             if isinstance(rivals := getattr(self, key), str | list):
                 changes[key] = select([each for each in policies if each not in changes["policy"]], rivals, "rival")
+        return self.model_copy(update=changes)
+
+    def renamed(self, scenarios: Mapping[str, str], policies: Mapping[str, str]) -> Self:
+        """A resolved claim, under other names of its scenarios and policies."""
+        changes: dict[str, Any] = {}
+        for key, value in self.given().items():
+            if isinstance(value, dict):
+                changes[key] = {scenarios.get(name, name): each for name, each in value.items()}
+            elif isinstance(value, list):
+                changes[key] = [(scenarios if key == "scenarios" else policies).get(name, name) for name in value]
         return self.model_copy(update=changes)
 
     def _check_keys(self) -> None:

@@ -11,6 +11,7 @@ COST = "cost_per_step"  # (regret + the price of queries) / horizon; it is not s
 PER_SCENARIO, PER_POLICY = ("scenario",), ("policy",)
 PER_PAIR = ("scenario", "policy")
 PER_RUN = (*PER_PAIR, "run")
+DISPLAY_NAMES = {"scenario": "scenario_label", "policy": "policy_label"}  # coordinates, if any has one
 PER_ROUND = (*PER_PAIR, "traced_run", "round")
 
 
@@ -19,6 +20,7 @@ class Content(Enum):
 
     REAL = ("float64", math.nan, "float64")
     COUNT = ("float64", math.nan, "int64")
+    LEAN_COUNT = ("float32", math.nan, "int64")
     ARM = ("int32", -1, "int64")
     FLAG = ("int8", 0, "bool")
     TEXT = ("object", "", "object")
@@ -43,6 +45,7 @@ class When(StrEnum):
     ALWAYS = ""
     QUERIES = "the environment allows queries"
     CHANGES = "the environment has change points"
+    BEST_ARM = "the environment names its best arm"
     TUNED = "a policy was tuned"
 
 
@@ -75,6 +78,14 @@ class Variable:
 
 _TABLE = (
     Variable("regret", (*PER_RUN, "t"), "cumulative regret", "At the checkpoints", better=Better.LOWER),
+    Variable(
+        "best_arm_plays",
+        (*PER_RUN, "t"),
+        "rounds so far in which a best arm was played",
+        "At the checkpoints. From 1.1",
+        content=Content.LEAN_COUNT,
+        when=When.BEST_ARM,
+    ),
     Variable("pulls", (*PER_RUN, "arm"), "times that the arm was played", content=Content.COUNT),
     Variable("final_regret", PER_RUN, "regret at the horizon", better=Better.LOWER),
     Variable("total_reward", PER_RUN, "total reward", better=Better.HIGHER),
@@ -164,6 +175,14 @@ _TABLE = (
     ),
     Variable("scenario_notice", PER_SCENARIO, "what could mislead in the scenario", "From 1.1", content=Content.TEXT),
     Variable("scenario_doubt", PER_SCENARIO, "why no policy is called best there", "From 1.1", content=Content.TEXT),
+    Variable(
+        "scenario_bibtex",
+        PER_SCENARIO,
+        "the works to cite for its environment and data",
+        "From 1.1",
+        content=Content.TEXT,
+    ),
+    Variable("policy_bibtex", PER_POLICY, "the works to cite for the policy", "From 1.1", content=Content.TEXT),
     Variable("scenario_code", PER_SCENARIO, "digest of the environment's code", content=Content.TEXT),
     Variable("policy_code", PER_POLICY, "digest of the policy's code", content=Content.TEXT),
 )
@@ -173,8 +192,21 @@ RECORDED = tuple(variable for variable in _TABLE if variable.is_recorded)
 # No label may take the name of a variable, a fixed coordinate, or a part of an analysis's answer.
 RESERVED = {
     *VARIABLES,
+    *DISPLAY_NAMES.values(),
     *(dimension for variable in _TABLE for dimension in variable.dimensions),
-    *("environment", "horizon", "algorithm", "oracle", "seed", "seed_run", COST, "marked", "abscissa", "arm_name"),
+    *(
+        "environment",
+        "horizon",
+        "algorithm",
+        "oracle",
+        "seed",
+        "seed_run",
+        COST,
+        "marked",
+        "printed",
+        "abscissa",
+        "arm_name",
+    ),
     *("mean", "low", "high", "runs", "rank", "best", "share", "ratio", "difference", "exponent", "law", "agreement"),
 }
 

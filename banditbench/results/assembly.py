@@ -11,6 +11,7 @@ from banditbench.model.pairs import Pair
 from banditbench.model.planned import Survey
 from banditbench.model.status import NOT_ASKED_FOR, Engine, Status
 from banditbench.model.variables import variable_named
+from banditbench.registry.citations import bibtex_of
 from banditbench.registry.docstrings import description_of
 from banditbench.results.arms import with_arm_names
 from banditbench.results.attributes import attributes_of, code_digests, stamped
@@ -51,6 +52,10 @@ class Assembly:
         # Taken now, since a file may be edited while the runs are played.
         self._data["policy_code"][:] = code_digests(policies)
         self._data["scenario_code"][:] = code_digests(plan.scenarios)
+        self._data["policy_bibtex"][:] = [bibtex_of(each.classes) for each in policies]
+        self._data["scenario_bibtex"][:] = [
+            f"{bibtex_of([each.cls])}\n{each.bibtex}".strip() for each in plan.scenarios
+        ]
         self._attributes = attributes_of(plan) | self._tables
 
     def add(self, pair: Pair, block: Block) -> None:

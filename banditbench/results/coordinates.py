@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from banditbench.model.labels import as_label_value, spell_value
 from banditbench.model.pairs import LabelValue, Scenario
-from banditbench.model.variables import RESERVED
+from banditbench.model.variables import DISPLAY_NAMES, RESERVED
 from banditbench.registry.docstrings import description_of
 from banditbench.suite.expand import Entrant
 
@@ -25,6 +25,11 @@ def coordinates_of(
         "algorithm": ("policy", [each.cls.name for each in policies]),
         "oracle": ("policy", [each.is_oracle for each in policies]),
     }
+
+    shown = {"scenario": [each.display_name for each in scenarios], "policy": [each.display_name for each in entrants]}
+    for dimension, names in shown.items():
+        if any(names):
+            columns[DISPLAY_NAMES[dimension]] = dimension, names
 
     def add(dimension: str, name: str, values: Sequence[LabelValue | None]) -> None:
         while name in columns or name in RESERVED or name in metrics:

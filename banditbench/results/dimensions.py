@@ -7,11 +7,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from banditbench.api.errors import InputError
-from banditbench.model.variables import PER_RUN, variable_named
+from banditbench.model.variables import DISPLAY_NAMES, PER_RUN, variable_named
 
 _FIXED_COORDINATES = {
-    "scenario": ("environment", "horizon"),
-    "policy": ("algorithm", "oracle"),
+    "scenario": ("environment", "horizon", DISPLAY_NAMES["scenario"]),
+    "policy": ("algorithm", "oracle", DISPLAY_NAMES["policy"]),
     "run": ("seed", "seed_run"),
 }
 _DESCRIBING = (

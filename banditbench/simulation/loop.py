@@ -51,7 +51,7 @@ def play(
     post = None if timing is None else Post(timing, recorder.horizon, delay_key, features)
 
     regret = earned = paid = 0.0
-    t = queries = changes = alarms = detections = delay = undetected_since = 0
+    t = queries = changes = alarms = detections = delay = undetected_since = best_plays = 0
     for checkpoint in range(len(recorder.checkpoints)):
         end = int(recorder.checkpoints[checkpoint])
         while t < end:
@@ -115,7 +115,10 @@ def play(
                 recorder.trace_alarm[row, t - 1] = alarm
                 recorder.trace_change[row, t - 1] = changed
 
-            regret += environment.regret(arm, reward)
+            loss = environment.regret(arm, reward)
+            regret += loss
+            if recorder.knows_best_arm and ((loss == 0 and recorder.ties_are_best) or arm == environment.best_arm()):
+                best_plays += 1
             if not math.isfinite(regret):
                 raise BadValue("the environment's regret is NaN or infinite")
             environment.update(arm, reward)
@@ -127,6 +130,7 @@ def play(
             if recorder.watches_nan:
                 _refuse_nan(policy)
         recorder.regret[row, checkpoint] = regret
+        recorder.best_arm_plays[row, checkpoint] = best_plays
 
     if recorder.refuses_nan:
         _refuse_nan(policy)

@@ -21,6 +21,7 @@ def offered_by(environment: Environment) -> frozenset[When]:
         When.ALWAYS: True,
         When.QUERIES: environment.problem.max_queries > 0,
         When.CHANGES: overrides(type(environment), Environment, "changed"),
+        When.BEST_ARM: overrides(type(environment), Environment, "best_arm"),
     }
     return frozenset(condition for condition, holds in met.items() if holds)
 
@@ -53,6 +54,7 @@ class Recorder:
         self.policy_reports = bool(policy.metric_names)
         self.environment_reports = bool(environment.metric_names)
         self.knows_best_arm = overrides(pair.scenario.cls, Environment, "best_arm")
+        self.ties_are_best = not environment.has_lucky_ties
         self.refuses_nan = pair.starts_without_nan
         self.watches_nan = False  # look in every round, to name the first
         self.traced = pair.traced

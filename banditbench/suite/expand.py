@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 from banditbench.api.errors import InputError, located
 from banditbench.api.history import History
 from banditbench.model import timing
-from banditbench.model.labels import as_label_value, matches, parse, spell
+from banditbench.model.labels import as_label_value, matches, parse, spell, spell_value
 from banditbench.model.names import matching, unknown, with_proper_keys
 from banditbench.model.pairs import LabelValue, Scenario, Variant, has_class_hook
 from banditbench.model.tuning import Search
@@ -29,6 +29,7 @@ from banditbench.suite.values import HISTORY_OPTIONS, checked_parameters, requir
 
 _LARGEST_SWEEP = 100_000
 _CHECKPOINTS = 200
+_CONTROL = r"[\x00-\x1f\x7f]"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Entrant:
     variant: Variant
     patterns: list[str]
     search: Search | None = None
+    display_name: str = ""
 
     def plays(self, scenario: Scenario) -> bool:
         return any(matches(scenario.name, pattern) for pattern in self.patterns)
@@ -55,13 +57,34 @@ def entrants_in(entry: Any, registry: Registry, folder: Path, tune: bool = False
     with located(f"policy '{found.name}'"):
         for point in _points(section.sweep):
             tables = [dict(inline), section.parameters, dict(point)]
-            has_its_own = "tune" in description_of(found.item).parameters
-            wishes = [] if has_its_own else [each.pop(key) for each in tables if (key := matching("tune", each))]
+            wishes, labels = (_taken(key, tables, found.item) for key in ("tune", "label"))
             variant = variant_of(found, _merged(*tables), registry, folder)
             with located("tune"):
                 entrant = _entrant(variant, section.scenarios, wishes, tune)
             require_all(variant.cls, {*variant.parameters, *(entrant.search.ranges if entrant.search else ())})
-            yield entrant
+            yield replace(
+                entrant,
+                display_name=_display_name(labels, variant.parameters, {} if matching("label", point) else point),
+            )
+
+
+def _taken(key: str, tables: list[dict[str, Any]], plugin: type) -> list[Any]:
+    """Remove a reserved key from the tables, and return its values. A plugin's own parameter of that name wins."""
+    if key in description_of(plugin).parameters:
+        return []
+    return [each.pop(found) for each in tables if (found := matching(key, each))]
+
+
+def _display_name(labels: list[Any], values: Mapping[str, Any], point: Mapping[str, Any]) -> str:
+    """`{name}` stands for that parameter's value. Swept values that the label leaves out are added in brackets."""
+    if not labels:
+        return ""
+    if len(labels) > 1 or not isinstance(labels[0], str | int | float) or re.search(_CONTROL, label := str(labels[0])):
+        raise InputError(f"label: should be given once, as one line of text, not {labels[-1]!r:.60}")
+    values = {**point, **values}
+    left_out = {name: each for name, each in point.items() if f"{{{name}}}" not in label}
+    label = re.sub(r"\{(\w+)\}", lambda field: spell_value(values[field[1]]) if field[1] in values else field[0], label)
+    return spell(label, left_out)
 
 
 def _entrant(variant: Variant, patterns: list[str], wishes: list[Any], tune: bool) -> Entrant:
@@ -154,9 +177,11 @@ def _scenario(
 ) -> Scenario:
     own = description_of(base.cls).parameters
     timing_keys = [key for key in timing.KEYS if not matching(key, own)]  # an environment's own meaning wins
-    point = with_proper_keys(point, [*own, *timing_keys, "horizon"], "parameter")
+    written, sweeps_label = [section.parameters, dict(point)], matching("label", point)
+    display = _taken("label", written, base.cls)
+    point = with_proper_keys(written[1], [*own, *timing_keys, "horizon"], "parameter")
     names = [*own, *timing_keys, *ScenarioSection.model_fields]
-    given = _merged(with_proper_keys(section.parameters, names, "key"), point)
+    given = _merged(with_proper_keys(written[0], names, "key"), point)
     when = timing.read_timing(base.timing.given() | {key: given.pop(key) for key in timing_keys if key in given})
     stated = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon
     _refuse_reading_again(base, given)
@@ -176,8 +201,20 @@ def _scenario(
     _check_text(name, labels)
     runs = section.runs or suite.runs
     name = spell(name, swept)
+    display_name = _display_name(display, {**checked, **swept}, {} if sweeps_label else swept) or (
+        base.display_name if name == base.name else ""
+    )
+    bibtex = "\n".join(filter(None, (base.bibtex, suite.bibtex)))
     scenario = Scenario(
-        name=name, cls=base.cls, parameters=parameters, labels=labels, readings=readings, timing=when, runs=runs
+        name=name,
+        display_name=display_name,
+        bibtex=bibtex,
+        cls=base.cls,
+        parameters=parameters,
+        labels=labels,
+        readings=readings,
+        timing=when,
+        runs=runs,
     )
     return with_horizon(scenario, horizon, suite)
 
@@ -204,7 +241,7 @@ def _check_text(name: str, labels: dict[str, LabelValue]) -> None:
         if not re.fullmatch(r"\w([^/\x00-\x1f\x7f]{0,60}[^/\s\x00-\x1f\x7f])?", key):
             raise InputError(f"labels: {key!r} cannot name a coordinate; start with a letter, and leave out '/'")
     for text in (name, *labels.values()):
-        if re.search(r"[\x00-\x1f\x7f]", str(text)):
+        if re.search(_CONTROL, str(text)):
             raise InputError(f"{text!r} holds a control character")
 
 

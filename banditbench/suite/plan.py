@@ -116,6 +116,8 @@ def make_plan(suite: SuiteLike, options: SuiteOptions, registry: Registry | None
         scenarios = {name: _changed(written[name], changes, changed) for name in (*names, *held_out)}
         if not entrants:
             raise InputError("policies: there are none")
+        _refuse_twins("policies", [each.display_name or each.variant.label for each in entrants])
+        _refuse_twins("scenarios", [each.display_name or each.name for each in written.values()])
     if options.tune and not any(each.search for each in entrants):
         raise InputError("tune: no policy has a parameter that was left open and has a `Tune` range")
     if options.most_runs and not changed.precision:
@@ -179,6 +181,12 @@ def _distinct(scenarios: list[Scenario]) -> dict[str, Scenario]:
     return {each.name: each for each in scenarios}
 
 
+def _refuse_twins(kind: str, display_names: list[str]) -> None:
+    for name, count in Counter(display_names).items():
+        if count > 1:
+            raise InputError(f"label: {count} {kind} would be shown as '{name}'; give each its own")
+
+
 def _entrants(entries: Iterable[Any], registry: Registry, tune: bool, folder: Path = Path()) -> list[Entrant]:
     return [each for entry in entries for each in entrants_in(entry, registry, folder, tune)]
 
@@ -199,6 +207,7 @@ def _chosen(listed: list[Entrant], registry: Registry, options: SuiteOptions, tu
                 f"two policies are called '{first.variant}', but their parameters differ; rename one value"
             )
         first.patterns.extend(entrant.patterns)
+        by_label[first.variant.label] = replace(first, display_name=entrant.display_name or first.display_name)
     return list(by_label.values())
 
 

@@ -37,6 +37,7 @@ class Suite(Section):
     title: str = ""
     description: str = ""
     doubt: str = ""
+    bibtex: str = ""
     horizon: Horizon = 10_000
     runs: Runs = 100
     precision: Fraction | None = None

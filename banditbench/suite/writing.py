@@ -27,9 +27,17 @@ def path_from(folder: Path, file: str | Path) -> str:
 def as_toml(suite: dict[str, Any], mark: str, plugin_files: Sequence[str], folder: Path) -> str:
     """For a file in `folder`."""
     plugins = [path_from(folder, each) for each in plugin_files]
+    suite = _without_nones(suite)
     scenarios = [{key: _laid_out(value) for key, value in each.items()} for each in suite["scenarios"]]
     content = {**({"plugins": plugins} if plugins else {}), **suite, "scenarios": scenarios}
     return f"{mark} It is an ordinary suite.\n{tomlkit.dumps(content)}"
+
+
+def _without_nones(value: Any) -> Any:
+    """TOML has no such value, and leaving its key out means the same."""
+    if isinstance(value, dict):
+        return {key: _without_nones(each) for key, each in value.items() if each is not None}
+    return [*map(_without_nones, value)] if isinstance(value, list) else value
 
 
 def _laid_out(value: Any) -> Any:

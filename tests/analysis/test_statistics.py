@@ -13,7 +13,7 @@ from support import SWITCH, results_of, run
 from banditbench import InputError
 from banditbench.analysis.contrasts import PairedTest
 from banditbench.analysis.estimates import Estimate, mean_limits
-from banditbench.analysis.formatting import estimate
+from banditbench.analysis.formatting import printed as as_printed
 from banditbench.analysis.growth import growth
 
 TRIALS = 4000  # a coverage of 95% is then measured to ±1% at three deviations
@@ -124,7 +124,7 @@ def test_a_label_may_have_the_name_of_a_statistic():
 @given(st.lists(st.floats(0, 1e6).map(lambda value: round(value, 3)), min_size=2, max_size=6))
 def test_a_printed_interval_stays_above_zero(values):
     mean, low, high = mean_limits(np.array(values))
-    printed = estimate(float(mean.value), float(low), float(high), "")
+    printed = as_printed(float(mean.value), float(low), float(high)).text("")
     shown, below = re.match(r"(\S+)(?: [±-]([\d.]+(?:e-?\d+)?))?", printed).groups("0")
     assert float(below) <= 1.06 * float(shown)  # both are rounded
 

@@ -11,7 +11,7 @@ from timing import FIGURES, bernoulli, least_seconds
 
 import banditbench
 from banditbench.analysis.figures import render
-from banditbench.analysis.report import report
+from banditbench.analysis.report import Report
 from banditbench.results.files import save
 from banditbench.system import cache as cache_folder
 
@@ -41,7 +41,7 @@ def test_stability(timed, tmp_path):
     FIGURES["s: stability, the first time ever (goal: 12)"] = first
     FIGURES["s: stability, compiled but not cached (goal: 3.5)"] = saving = timed(afresh, rounds=5)
     FIGURES["s: stability, fully cached (goal: 2)"] = least_seconds(lambda: cli("suite", "run", "stability"))
-    FIGURES["s: its report (goal: 10)"] = least_seconds(lambda: cli("report", "results/stability.nc"), 2)
+    FIGURES["s: its report (goal: 3)"] = least_seconds(lambda: cli("report", "results/stability.nc"), 2)
     unsaved = least_seconds(lambda: cli("suite", "run", "stability", "--no-cache"), 5)
     FIGURES["saving units ÷ not saving them (goal: at most 1.1)"] = saving / unsaved
 
@@ -101,7 +101,7 @@ ANALYSES = {
     "growth": lambda size, path: result(size).bandit.growth(),
     "export": lambda size, path: result(size).bandit.table("csv"),
     "figure": lambda size, path: render(result(size).isel(scenario=slice(9)).bandit.plot(), "png"),
-    "report": lambda size, path: report(result(size), str(path)),
+    "report": lambda size, path: Report(result(size), path.name).content(),
 }
 
 

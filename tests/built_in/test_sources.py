@@ -118,6 +118,9 @@ def test_a_bad_input_file_is_refused(text, message):
         banditbench.run(write("case.json", text))
 
 
-@pytest.mark.parametrize("name", [each.name for each in Registry().entries("suite") if each.origin == "banditbench"])
+SUITES = [each.name for each in Registry().entries("suite") if each.origin == "banditbench"]
+
+
+@pytest.mark.parametrize("name", [name for name in SUITES if name != "real"])  # that one is tried on made-up files
 def test_every_suite_is_valid_and_no_pair_of_it_fails_to_build(name):
     assert {each.status for each in surveyed(name).pairs} - {"skipped"} == {"ok"}

@@ -3,20 +3,25 @@
 import io
 import json
 import re
-import warnings
 from typing import Any
 
 import xarray as xr
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
+from banditbench.analysis import notes
+from banditbench.analysis.display import displayed
 from banditbench.analysis.figures import style
-from banditbench.analysis.figures.curves import regret_curves
+from banditbench.analysis.figures.canvas import Canvas
+from banditbench.analysis.figures.curves import best_arm_curves, regret_curves
 from banditbench.analysis.figures.facets import MOST_PANELS
+from banditbench.analysis.figures.heatmap import heat_map
+from banditbench.analysis.figures.looks import looks_of, palette
 from banditbench.analysis.figures.play import arm_shares, one_run
+from banditbench.analysis.figures.spread import distribution, performance_profile
 from banditbench.analysis.figures.sweeps import against_parameter, cost_against_queries
-from banditbench.analysis.selection import narrowed, varying
-from banditbench.api.errors import InputError
+from banditbench.analysis.metrics import title_of
+from banditbench.analysis.selection import narrowed, selected, varying
+from banditbench.api.errors import InputError, located
 from banditbench.model.labels import matches
 from banditbench.model.specs import FigureSpec, Names
 from banditbench.model.status import Status
@@ -24,12 +29,17 @@ from banditbench.results.dimensions import with_all_dimensions
 
 FORMATS = ("png", "svg", "pdf")
 _DIMENSIONS = {"scenarios": "scenario", "policies": "policy"}
-_DRAWERS = {
-    "regret": regret_curves,
-    "sweep": against_parameter,
-    "arms": arm_shares,
-    "cost": cost_against_queries,
-    "run": one_run,
+_MOST_NAMED, _FIRST_PANELS = 8, 20
+_KINDS = {  # the drawer, and a caption
+    "regret": (regret_curves, "Mean cumulative regret by round, with 95% intervals"),
+    "best-arm": (best_arm_curves, "The share of rounds on the best arm, with 95% intervals"),
+    "sweep": (against_parameter, "Mean {metric} against {x}, with 95% intervals"),
+    "heatmap": (heat_map, "Mean {metric} over {x} and {y}; the best is framed"),
+    "profile": (performance_profile, "The share of scenarios in which mean {metric} is within a factor of the best"),
+    "distribution": (distribution, "The spread of {metric} over the runs"),
+    "arms": (arm_shares, "The share of rounds in which each arm was played"),
+    "cost": (cost_against_queries, "Mean cost per step against the queries in a round, with 95% intervals"),
+    "run": (one_run, "The arms played in one run, with the best arm, the changes and the alarms"),
 }
 
 
@@ -40,7 +50,8 @@ def wanted_figures(dataset: xr.Dataset) -> dict[str, FigureSpec]:
     for asked in map(FigureSpec.read, json.loads(dataset.attrs["suite"]).get("figures", [])):
         present = {key: _present(dataset, dimension, getattr(asked, key)) for key, dimension in _DIMENSIONS.items()}
         if all(present.values()):
-            figures.append(asked.model_copy(update=present))
+            highlight = _present(dataset, "policy", asked.highlight)
+            figures.append(asked.model_copy(update=present | {"highlight": highlight}))
     figures = figures or _sensible(dataset)
     if "trace_arm" in dataset and all(each.kind != "run" for each in figures):
         figures.append(FigureSpec(kind="run"))
@@ -54,31 +65,65 @@ def wanted_figures(dataset: xr.Dataset) -> dict[str, FigureSpec]:
     return named
 
 
-def draw(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
+def part_for(dataset: xr.Dataset, wanted: FigureSpec) -> xr.Dataset:
+    """The scenarios and the policies that a figure shows."""
     dataset = narrowed(with_all_dimensions(dataset), wanted.scenarios, wanted.policies)
     ran = dataset["status"] == Status.OK
-    if not ran.any():
+    return dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
+
+
+def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omissions: bool = False) -> Figure:
+    """`tells_omissions` is for a figure whose policies the suite chose, and not its reader."""
+    wanted.require_axes()
+    dataset = with_all_dimensions(dataset)
+    part = part_for(dataset, wanted)
+    if not part["status"].size:
         raise InputError("there is nothing to draw: no pair ran")
-    dataset = dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
-    words = [
-        f"{name}{each.values.tolist()}"
-        for name, each in dataset.coords.items()
-        if each.dims in (("scenario",), ("policy",))
-    ]
-    with style.styled("".join([wanted.title, *words])):
-        figure = _DRAWERS[wanted.kind](dataset, wanted)
+    shown = displayed(part)
+    marked = dict(zip(part["policy"].values, notes.marked_policies(shown), strict=True))
+    with located("highlight"):
+        highlighted = [marked[each] for each in selected(part, "policy", wanted.highlight)]
+    texts = [f"{name}{each.values.tolist()}" for name, each in shown.coords.items() if each.dtype.kind in "OU"]
+    with style.styled("".join([wanted.title, *texts]), preferred=ax is None):
+        # While there are colours for all, a policy looks the same in each figure of a result.
+        everyone = displayed(dataset) if dataset.sizes["policy"] <= len(palette()) else shown
+        looks = looks_of(notes.marked_policies(everyone), everyone["algorithm"].values.tolist())
+        canvas = Canvas(wanted.width, ax, looks, highlighted, _omissions(dataset, part) if tells_omissions else "")
+        _KINDS[wanted.kind][0](shown, wanted, canvas)
         if wanted.title:
-            figure.suptitle(wanted.title)
-    return figure
+            canvas.title(wanted.title)
+    style.keep_style(canvas.figure, preferred=ax is None)
+    return canvas.figure
+
+
+def caption_of(dataset: xr.Dataset, wanted: FigureSpec) -> str:
+    """What it shows, for a reader who cannot see it."""
+    part = displayed(part_for(dataset, wanted))
+    what = _KINDS[wanted.kind][1].format(
+        metric=title_of(wanted.metric), x=style.plain(wanted.x), y=style.plain(wanted.y)
+    )
+    policies, scenarios = (
+        ", ".join(names) if len(names := part[each].values.tolist()) <= _MOST_NAMED else f"{len(names):,} {plural}"
+        for plural, each in reversed(_DIMENSIONS.items())
+    )
+    omitted = _omissions(dataset, part_for(dataset, wanted))
+    sentences = [wanted.title, what, f"It shows {policies} in {scenarios}", omitted and f"That is {omitted}"]
+    return " ".join(f"{each}." for each in sentences if each)
 
 
 def render(figure: Figure, form: str) -> bytes:
     """The content of a PNG, SVG or PDF file."""
-    with style.styled("".join(text.get_text() for text in figure.findobj(Text))), warnings.catch_warnings():
-        if form == "svg":  # its text is text, which the viewer's fonts draw
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(content := io.BytesIO(), format=form)
+    if engine := figure.get_layout_engine():  # left in place, it would draw everything twice for each format
+        with style.styled_for(figure):
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+    figure.savefig(content := io.BytesIO(), format=form)
     return content.getvalue()
+
+
+def _omissions(dataset: xr.Dataset, part: xr.Dataset) -> str:
+    played = int((dataset["status"].sel(scenario=part["scenario"].values) == Status.OK).any("scenario").sum())
+    return f"{part.sizes['policy']} of the {played} policies" if part.sizes["policy"] < played else ""
 
 
 def _present(dataset: xr.Dataset, dimension: str, patterns: Names) -> list[str]:
@@ -92,9 +137,9 @@ def _present(dataset: xr.Dataset, dimension: str, patterns: Names) -> list[str]:
 
 def _sensible(dataset: xr.Dataset) -> list[FigureSpec]:
     scenarios = dataset["scenario"].values.tolist()
-    first: dict[str, Any] = {"scenarios": scenarios[:MOST_PANELS]}
-    if len(scenarios) > MOST_PANELS:
-        first["title"] = f"The first {MOST_PANELS} of {len(scenarios)} scenarios"
+    first: dict[str, Any] = {"scenarios": scenarios[:_FIRST_PANELS]}
+    if len(scenarios) > _FIRST_PANELS:
+        first["title"] = f"The first {_FIRST_PANELS} of {len(scenarios):,} scenarios"
     figures = [FigureSpec(kind="regret", **first)]
     for name in varying(dataset, "scenario"):
         others = [map(str, dataset[each].values) for each in varying(dataset, "scenario") if each != name]

@@ -4,13 +4,12 @@ import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from banditbench.analysis import notes
 from banditbench.analysis.answers import mean_of
-from banditbench.analysis.figures import style
+from banditbench.analysis.figures.canvas import Canvas
 from banditbench.analysis.figures.facets import facet
 from banditbench.api.errors import InputError
 from banditbench.model.specs import FigureSpec
@@ -23,29 +22,27 @@ _CHANGE = {"color": "#000000", "linestyle": "--", "linewidth": 0.8}
 _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
 
 
-def arm_shares(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
+def arm_shares(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     shares = (mean_of(dataset["pulls"]) / dataset["horizon"]).to_dataset(name="share")
-    figure, panels = facet(shares, ["scenario"], wanted.rows)
-    labels, names = notes.marked_policies(dataset), arm_names_of(dataset)
-    figure.set_figwidth(figure.get_figwidth() + 0.06 * max(map(len, labels)))
-    figure.set_figheight(figure.get_figheight() * max(1, len(labels) / 12))
-    for axes, part in panels:
+    (labels, beside), names = canvas.side_labels(notes.marked_policies(dataset)), arm_names_of(dataset)
+    height = 0.15 * sum(1 + each.count("\n") for each in labels) + 0.2
+    for axes, part in facet(
+        shares, canvas, ["scenario"], wanted.rows, shape=0.5, beside=beside + 0.2, least_height=height, narrowest=0.8
+    ):
         table = part["share"].isel(scenario=0).dropna("arm", how="all").values
         image = axes.imshow(
             table if table.size else [[np.nan]], vmin=0, vmax=1, cmap="Blues", aspect="auto", interpolation="none"
         )
-        spec = axes.get_subplotspec()
-        axes.set_yticks(range(len(labels)), labels if spec and spec.is_first_col() else [""] * len(labels))
-        axes.locator_params("x", integer=True, nbins=10, min_n_ticks=1)
+        axes.set_yticks(range(len(labels)), labels if canvas.is_leftmost(axes) else [""] * len(labels))
+        axes.locator_params("x", integer=True, nbins=max(2, round(5 * canvas.panel_width)), min_n_ticks=1)
         if 0 < len(named := [each for each in names.get(part["scenario"].item(), ()) if each]) <= _MOST_NAMED:
             axes.set_xticks(range(len(named)), named, rotation=90)
         axes.grid(False)
-    style.label_edges(figure, "arm", "")
-    figure.colorbar(image, ax=figure.axes, label="share of rounds", aspect=30, pad=0.02)
-    return figure
+    canvas.label_edges("arm", "")
+    canvas.colour_bar(image, "share of rounds")
 
 
-def one_run(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
+def one_run(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     """The first traced run of the first scenario."""
     if "trace_arm" not in dataset:
         raise InputError("these results hold no trace; run the suite with --trace 0")
@@ -53,18 +50,17 @@ def one_run(dataset: xr.Dataset, wanted: FigureSpec) -> Figure:
     trace = trace.isel(round=slice(int(trace["horizon"])))
     played = np.flatnonzero(trace["status"].values == Status.OK)[:_MOST_TRACES]
     labels = np.array(notes.marked_policies(dataset))[played].tolist()
-    figure, panels = style.grid([[label] for label in labels] or [[""]], size=(9, 1.35), sharex=True)
+    panels = canvas.grid([[label] for label in labels] or [[""]], shape=0.12, sharex=True)
     for j, axes in zip(played, panels.values(), strict=False):
         _draw_trace(axes, trace.isel(policy=j))
-    style.label_edges(figure, f"round, in run {int(trace['traced_run'])} of {trace['scenario'].item()}", "arm")
+    canvas.label_edges(f"round, in run {int(trace['traced_run'])} of {trace['scenario'].item()}", "arm")
     key = {
         "played (darker: more often)": Patch(color=mpl.colormaps["Blues"](0.7)),
         "best arm": Line2D([], [], color="#E69F00"),
         "true change": Line2D([], [], **_CHANGE),  # type: ignore[arg-type]
         "alarm": Line2D([], [], **_ALARM),  # type: ignore[arg-type]
     }
-    style.legend(figure, key)
-    return figure
+    canvas.legend(key)
 
 
 def _draw_trace(axes: Axes, trace: xr.Dataset) -> None:
@@ -90,7 +86,6 @@ def _draw_trace(axes: Axes, trace: xr.Dataset) -> None:
     alarms = rounds[trace["trace_alarm"].values > 0]
     axes.plot(alarms, np.full(len(alarms), arms - 0.5), clip_on=False, in_layout=False, **_ALARM)  # type: ignore[arg-type]
     axes.locator_params("y", integer=True, min_n_ticks=1)
-    axes.locator_params("x", nbins=10)
     axes.set_title(axes.get_title(), loc="left", pad=8)
     axes.set_title("")
     axes.grid(False)

@@ -1,129 +1,80 @@
-"""The look that all figures share. Nothing here touches pyplot, its backend or a display."""
+"""The settings that figures are drawn and saved with. Nothing here touches pyplot, its backend or a display."""
 
-import math
-import zlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, partial
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager, patheffects, ticker
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap, ListedColormap
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-# Paul Tol's "muted" scheme, which is colour-blind safe, and black.
-_PALETTE = (
-    "#882255",
-    "#332288",
-    "#CC6677",
-    "#44AA99",
-    "#DDCC77",
-    "#000000",
-    "#88CCEE",
-    "#AA4499",
-    "#117733",
-    "#999933",
-)
-_DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
-_MARKERS = "osD^vP"
+log = logging.getLogger(__name__)
 _FONT = "DejaVu Sans"
-_PANEL = 2.7, 2.2  # inches
-_SETTINGS: dict[Any, Any] = {
-    "font.size": 8.5,
-    "axes.titlesize": 9,
+_PREFERRED: dict[Any, Any] = {
+    "font.family": [_FONT],
+    "font.size": 8,
+    "axes.titlesize": "medium",
+    "axes.titley": 1.0,  # finding a place for each title takes a fifth of the time
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
-    "lines.linewidth": 1.4,
+    "lines.linewidth": 1.3,
     "lines.markersize": 3.5,
     "legend.frameon": False,
-    "text.parse_math": False,  # users' text stays text
-    "text.usetex": False,
+    "legend.handlelength": 2.6,
+    "legend.columnspacing": 1.2,
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
     "savefig.dpi": 200,
 }
+# Users' text stays text; and conferences reject the Type 3 fonts that matplotlib would embed.
+_REQUIRED: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42, "ps.fonttype": 42}
+
+
+def is_users(setting: Any) -> bool:
+    """Whether the user has changed one of matplotlib's settings."""
+    return bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
 
 
 @contextmanager
-def styled(text: str = "") -> Iterator[None]:
-    """The settings for drawing and saving, with fonts for the letters in `text`."""
-    with mpl.rc_context({**_SETTINGS, "font.family": [_FONT, *_fonts_for(frozenset(text)), "sans-serif"]}):
+def styled(text: str = "", preferred: bool = True) -> Iterator[None]:
+    """Our settings, where the user has none, with fonts for the letters in `text`."""
+    settings = {name: value for name, value in _PREFERRED.items() if preferred and not is_users(name)}
+    families = settings.get("font.family", mpl.rcParams["font.family"])
+    fallbacks = [*_fonts_for(frozenset(text)), _FONT, "sans-serif"]
+    with (
+        mpl.rc_context({**settings, **_REQUIRED, "font.family": [*dict.fromkeys([*families, *fallbacks])]}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # it was said once
         yield
 
 
-def colour_of(algorithm: str) -> str:
-    """It depends on the name alone, so it is the same in every figure."""
-    return _PALETTE[zlib.crc32(algorithm.encode()) % len(_PALETTE)]
+def styled_for(figure: Figure, preferred: bool = True) -> AbstractContextManager[None]:
+    return styled("".join(text.get_text() for text in figure.findobj(Text)), preferred)
 
 
-def policy_styles(labels: Sequence[str], algorithms: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Policies that share a colour differ in their dashes and markers."""
-    uses: Counter[str] = Counter()
-    styles = {}
-    for label, algorithm in zip(labels, algorithms, strict=True):
-        colour = colour_of(algorithm)
-        turn = uses[colour] % len(_DASHES)
-        styles[label] = {"color": colour, "linestyle": _DASHES[turn], "marker": _MARKERS[turn]}
-        uses[colour] += 1
-    return styles
+def keep_style(figure: Figure, preferred: bool = True) -> None:
+    """Make its `savefig` use those settings, since matplotlib chooses the kind of font only then."""
+    vars(figure)["savefig"] = partial(_save, figure, preferred)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Colours for the values of a swept parameter, in their order: shades of `hue`, if other policies need theirs."""
-
-    name: str
-    values: list[Any]
-    hue: str | None = None
-
-    def colour(self, value: Any) -> Any:
-        place = self.values.index(value) / max(1, len(self.values) - 1)
-        if self.hue:
-            return LinearSegmentedColormap.from_list("", ["white", self.hue, "black"])(0.2 + 0.5 * place)
-        return mpl.colormaps["viridis"](0.9 * place)
-
-    def draw(self, figure: Figure, labels: Sequence[str]) -> None:
-        colours = ListedColormap([self.colour(value) for value in self.values])
-        mappable = ScalarMappable(BoundaryNorm(np.arange(colours.N + 1) - 0.5, colours.N), colours)
-        bar = figure.colorbar(mappable, ax=figure.axes, label=self.name, aspect=30, pad=0.02)
-        ticks = range(0, colours.N, math.ceil(colours.N / 12))
-        bar.set_ticks(ticks, labels=[labels[i] for i in ticks])
-        bar.minorticks_off()
-
-
-def grid(
-    rows: Sequence[Sequence[str]], size: tuple[float, float] = _PANEL, **shared: Any
-) -> tuple[Figure, dict[str, Axes]]:
-    """A figure with a titled panel for each name."""
-    columns = max(map(len, rows))
-    width, height = (5.2, 3.2) if len(rows) == columns == 1 and size == _PANEL else size
-    figure = Figure(figsize=(width * columns + 0.8, height * len(rows) + 0.9), layout="constrained")
-    places = figure.subplots(len(rows), columns, squeeze=False, **shared)
-    panels = {}
-    for row, names in zip(places, rows, strict=True):
-        for axes in row[len(names) :]:
-            axes.remove()
-        for axes, name in zip(row, names, strict=False):
-            axes.set_title(name.replace("[", "\n[", 1) if len(name) > 11 * width else name)
-            axes.locator_params(nbins=4)
-            scale(axes, "x", log=False)
-            scale(axes, "y", log=False)
-            panels[name] = axes
-    return figure, panels
-
-
-def wrapped(names: Sequence[str]) -> list[Sequence[str]]:
-    columns = len(names) if len(names) <= 4 else min(5, math.ceil(math.sqrt(len(names) * 1.5)))
-    return [names[start : start + columns] for start in range(0, len(names), columns)]
+def _save(figure: Figure, preferred: bool, fname: Any, **options: Any) -> None:
+    with ExitStack() as cleanup:
+        # A file of several pages embeds its fonts after this call, by the user's settings. So it gets outlines.
+        if type(fname).__name__ == "PdfPages" and mpl.rcParams["pdf.fonttype"] != _REQUIRED["pdf.fonttype"]:
+            for text in figure.findobj(Text):
+                cleanup.callback(text.set_path_effects, text.get_path_effects())
+                text.set_path_effects([patheffects.Normal()])
+        with styled_for(figure, preferred):
+            type(figure).savefig(figure, fname, **options)
 
 
 def scale(axes: Axes, which: str, log: bool) -> None:
@@ -134,39 +85,27 @@ def scale(axes: Axes, which: str, log: bool) -> None:
         if 0 < low < high < 30 * low:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if high > 4 * low else ticker.MaxNLocator(4))
         axis.set_minor_formatter(ticker.NullFormatter())
-    axis.set_major_formatter(
-        ticker.FuncFormatter(lambda value, _: _tick(value, max(map(abs, axis.get_view_interval()))))
-    )
+    axis.set_major_formatter(TickFormat())
+
+
+class TickFormat(ticker.Formatter):
+    """With the units of the tables. On a linear axis all the ticks share one."""
+
+    def __call__(self, value: float, position: int | None = None) -> str:
+        is_linear = isinstance(self.axis, Axis) and self.axis.get_scale() == "linear"
+        size = max(map(abs, self.axis.get_view_interval())) if self.axis and is_linear else abs(value)
+        if value == 0:
+            return "0"
+        if not 1e-4 <= size < 1e10:
+            mantissa, exponent = f"{value:.5e}".split("e")
+            return f"{float(mantissa):g}e{int(exponent)}".replace("-", "−")
+        unit, factor = ("M", 1e6) if size >= 1e6 else ("k", 1e3) if size >= 1e4 else ("", 1)
+        return f"{value / factor:,.7f}".rstrip("0").rstrip(".").replace("-", "−") + unit
 
 
 def plain(name: object) -> str:
     """A coordinate's name without the prefix that keeps it apart from a variable."""
     return str(name).removeprefix("policy_").removeprefix("scenario_")
-
-
-def label_edges(figure: Figure, x: str, y: str) -> None:
-    """Name the axes of the panels that have no neighbour below, or to the left."""
-    places = {
-        (spec.rowspan.start, spec.colspan.start): axes for axes in figure.axes if (spec := axes.get_subplotspec())
-    }
-    for (row, column), axes in places.items():
-        axes.set_xlabel("" if (row + 1, column) in places else x)
-        axes.set_ylabel("" if column else y)
-
-
-def legend(figure: Figure, handles: dict[str, Any]) -> None:
-    if handles:
-        columns = int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, handles))))
-        drawn = figure.legend(handles.values(), [""] * len(handles), loc="outside lower center", ncols=max(1, columns))
-        for text, label in zip(drawn.get_texts(), handles, strict=True):  # a leading _ would hide it
-            text.set_text(label)
-
-
-def _tick(value: float, largest: float) -> str:
-    if value == 0 or (1e-4 <= abs(value) < 1000) or (abs(value) >= 1000 and largest < 1.2e5):
-        return f"{value:g}"
-    mantissa, exponent = f"{value:.5e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}"
 
 
 @cache
@@ -182,4 +121,15 @@ def _fonts_for(letters: frozenset[str]) -> list[str]:
         if missing and not font.name.startswith("Last Resort") and lacking(font.fname, missing) != missing:
             names.append(font.name)
             missing = lacking(font.fname, missing)
+    if missing:
+        _say_missing(chr(min(missing)))
     return names
+
+
+@cache
+def _say_missing(letter: str) -> None:
+    log.warning(
+        "matplotlib knows no font with letters such as %s, so PNG and PDF figures show boxes; install one, such as "
+        "Noto, and delete matplotlib's cache of fonts",
+        letter,
+    )

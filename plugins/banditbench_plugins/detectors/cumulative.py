@@ -7,6 +7,7 @@ import numpy as np
 
 from banditbench import Detector, Problem
 from banditbench_plugins.knobs import BurnIn, Slack, Threshold
+from banditbench_plugins.papers import cite
 
 
 class Cusum(Detector):
@@ -26,6 +27,7 @@ class Cusum(Detector):
     """
 
     name = "cusum"
+    bibtex = cite("page1954continuous", "liu2018change")
     compiled = True
 
     def __init__(
@@ -67,6 +69,7 @@ class PageHinkley(Detector):
     """
 
     name = "page-hinkley"
+    bibtex = cite("hinkley1971inference", "hartland2006multi")
     compiled = True
 
     def __init__(

@@ -6,6 +6,7 @@ import numpy as np
 
 from banditbench import Detector, InputError, Problem
 from banditbench_plugins.knobs import EvenWindow, Threshold
+from banditbench_plugins.papers import cite
 
 
 class Halves(Detector):
@@ -21,6 +22,7 @@ class Halves(Detector):
     """
 
     name = "halves"
+    bibtex = cite("cao2019nearly")
     compiled = True
 
     def __init__(self, problem: Problem, window: EvenWindow = 800, threshold: Threshold | None = None) -> None:

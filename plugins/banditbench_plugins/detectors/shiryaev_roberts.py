@@ -6,6 +6,7 @@ import numpy as np
 
 from banditbench import Detector, Fraction, Problem, Unsuitable
 from banditbench_plugins.knobs import BurnIn, Odds
+from banditbench_plugins.papers import cite
 
 _EDGE = 0.02  # an estimated mean is kept this far from 0 and 1
 
@@ -30,6 +31,7 @@ class ShiryaevRoberts(Detector):
     """
 
     name = "shiryaev-roberts"
+    bibtex = cite("shiryaev1963optimum", "roberts1966comparison")
     compiled = True
 
     def __init__(

@@ -6,6 +6,7 @@ import numpy as np
 
 from banditbench import Count, Detector, Problem
 from banditbench_plugins.knobs import Risk
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import negative_entropy
 
 _CORNERS = 64
@@ -92,6 +93,7 @@ class Glr(SplitDetector):
     """
 
     name = "glr"
+    bibtex = cite("besson2022efficient")
 
     def __init__(
         self, problem: Problem, delta: Risk | None = None, test_every: Count = 10, split_every: Count = 5
@@ -126,6 +128,7 @@ class Adwin(SplitDetector):
     """
 
     name = "adwin"
+    bibtex = cite("bifet2007learning", "komiyama2024finite")
 
     def __init__(self, problem: Problem, delta: Risk = 0.001, test_every: Count = 1, split_every: Count = 1) -> None:
         problem.require_unit_rewards()

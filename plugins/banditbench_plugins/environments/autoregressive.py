@@ -13,6 +13,7 @@ from banditbench_plugins.environments.reward_law import checked_names
 from banditbench_plugins.environments.trajectory import reward_range
 from banditbench_plugins.environments.uncertain import UncertainCoefficients
 from banditbench_plugins.lags import context_of, push
+from banditbench_plugins.papers import cite
 
 _LARGEST_REWARD = 1e140  # squares of rewards, and sums of those, must stay finite
 _HIGHEST_ORDER = 256
@@ -43,6 +44,7 @@ class Autoregressive(Environment):
     """
 
     name = "autoregressive"
+    bibtex = cite("bacchiocchi2024autoregressive", "charniauski2024autoregressive")
     compiled = True
     metric_names = ("optimal_reward",)
     examples: ClassVar[tuple[dict[str, Any], ...]] = (

@@ -12,6 +12,7 @@ from banditbench_plugins.environments.availability import Chances
 from banditbench_plugins.environments.piecewise import Piecewise
 from banditbench_plugins.environments.queries import Price
 from banditbench_plugins.environments.reward_law import Rewards
+from banditbench_plugins.papers import cite
 
 Arms = Annotated[Count, Le(100_000), Tune(2, 40, log=True)]
 Jump = Annotated[NonNegative, Le(0.5)]
@@ -37,6 +38,7 @@ class RandomPiecewise(Piecewise):
     """
 
     name = "random-piecewise"
+    bibtex = cite("besson2022efficient")
     examples = ({}, {"arms": 1})
 
     def __init__(
@@ -101,6 +103,7 @@ class RandomAutoregressive(Autoregressive):
     """
 
     name = "random-autoregressive"
+    bibtex = cite("bacchiocchi2024autoregressive")
     examples = ({}, {"arms": 1, "order": 0})
 
     def __init__(

@@ -11,6 +11,7 @@ from banditbench import NonNegative, Positive, Probability, Problem, Table, Whol
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.environments.queries import Price, query_terms
 from banditbench_plugins.environments.reward_law import Noise, RewardLaw, Rewards
+from banditbench_plugins.papers import cite
 
 
 class Drifting(MovingMeans):
@@ -39,6 +40,7 @@ class Drifting(MovingMeans):
     """
 
     name = "drifting"
+    bibtex = cite("besbes2014stochastic", "garivier2011upper")
     examples = ({}, {"means": [[0.1], [0.9]]})
 
     def __init__(

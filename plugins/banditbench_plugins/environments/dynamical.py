@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from banditbench import Floats, NonNegative, Probability, Problem, Table
 from banditbench_plugins.environments.moving_means import MovingMeans
+from banditbench_plugins.papers import cite
 
 _MARGIN = 4  # deviations
 _ROUNDING = 1e-9
@@ -37,6 +38,7 @@ class Dynamical(MovingMeans):
     """
 
     name = "dynamical"
+    bibtex = cite("mussi2023dynamical")
     examples = (
         {**_SYSTEM, "actions": [[1, 0], [0, 1], [0.5, 0.5]]},
         {**_SYSTEM, "actions": [[1, 0], [0, 1]], "radius": 1},

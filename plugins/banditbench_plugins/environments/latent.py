@@ -6,6 +6,7 @@ from numpy.random import Generator
 from banditbench import NonNegative, Problem
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.lags import context_of, push
+from banditbench_plugins.papers import cite
 
 _MARGIN = 4  # deviations
 _LONGEST_ECHO = 2_000  # rounds over which the state's spread is summed
@@ -31,6 +32,7 @@ class Latent(MovingMeans):
     """
 
     name = "latent"
+    bibtex = cite("trella2024non")
     examples = ({"lags": [0.9], "loadings": [-1, 1]}, {"lags": [0.5, -0.2], "loadings": [1]})
 
     def __init__(

@@ -12,6 +12,7 @@ from banditbench_plugins.environments.availability import Chances
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.environments.reward_law import gaussian_terms
 from banditbench_plugins.environments.segments import segment_starts
+from banditbench_plugins.papers import cite
 
 _COMPASS = np.array([[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]])
 _MOST_NUMBERS = 10**8  # in the features
@@ -38,6 +39,7 @@ class Linear(MovingMeans):
     """
 
     name = "linear"
+    bibtex = cite("russac2019weighted")
     gives_way = True
     examples = ({"arms": 5}, {"arms": 1, "turn": 90})
 

@@ -26,6 +26,7 @@ from banditbench_plugins.environments.queries import Price, query_terms
 from banditbench_plugins.environments.reward_law import Noise, RewardLaw, Rewards, checked_names
 from banditbench_plugins.environments.segments import segment_starts
 from banditbench_plugins.environments.uncertain import UncertainMeans, UncertainStarts
+from banditbench_plugins.papers import cite
 
 
 class Piecewise(Environment):
@@ -59,6 +60,7 @@ class Piecewise(Environment):
     """
 
     name = "piecewise"
+    bibtex = cite("yu2009piecewise")
     compiled = True
     examples: ClassVar[tuple[dict[str, Any], ...]] = (
         {"means": [[0.9, 0.5, 0.4, 0.3, 0.1], [0.1, 0.5, 0.4, 0.3, 0.9]], "query_cost": 0.01},

@@ -10,6 +10,7 @@ from banditbench_plugins.environments.availability import Chances
 from banditbench_plugins.environments.drawn import Arms
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.environments.reward_law import Noise, for_each_arm, gaussian_terms
+from banditbench_plugins.papers import cite
 
 _USUAL_ARMS = 10
 _REACH = 3  # the deviations within which a mean is taken to stay
@@ -33,6 +34,7 @@ class RandomWalk(MovingMeans):
     """
 
     name = "random-walk"
+    bibtex = cite("sutton2018reinforcement")
     gives_way = True
     metric_names = {"best_arm_share": "higher"}  # noqa: RUF012
     examples = ({}, {"arms": 1})

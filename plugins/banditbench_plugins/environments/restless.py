@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from banditbench import Count, NonNegative, Positive, Probability, Problem
 from banditbench_plugins.environments.moving_means import MovingMeans
+from banditbench_plugins.papers import cite
 
 _MARGIN = 4  # deviations
 
@@ -27,6 +28,7 @@ class Restless(MovingMeans):
     """
 
     name = "restless"
+    bibtex = cite("chen2023non")
     metric_names = {"normalised_regret": "lower"}  # noqa: RUF012
     examples = ({}, {"arms": 1})
 
@@ -86,6 +88,7 @@ class GaussMarkov(MovingMeans):
     """
 
     name = "gauss-markov"
+    bibtex = cite("liu2023nonstationary")
     examples = ({"decays": [0.5, 0.9, 1]}, {"decays": [0]})
 
     def __init__(

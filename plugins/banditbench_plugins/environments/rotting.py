@@ -8,6 +8,7 @@ from numpy.random import Generator
 from banditbench import Count, Environment, Floats, Positive, Probability, Problem, Table, Tune
 from banditbench_plugins.environments.reward_law import Noise, RewardLaw, Rewards, for_each_arm
 from banditbench_plugins.environments.segments import segment_starts
+from banditbench_plugins.papers import cite
 
 
 class Wear:
@@ -45,6 +46,7 @@ class Rotting(Environment):
     """
 
     name = "rotting"
+    bibtex = cite("levine2017rotting", "seznec2019rotting")
     compiled = True
     gives_way = True
     examples = ({}, {"means": [[0.9]], "decay": 0.01})

@@ -10,6 +10,7 @@ from banditbench import About, Count, Environment, Fit, Flags, History, Problem
 from banditbench_plugins.environments.logged import LoggedRewards
 from banditbench_plugins.environments.resampled import ResampledRows
 from banditbench_plugins.fits import shortlists
+from banditbench_plugins.papers import cite
 
 _SHORTEST_HALF = 100  # rows
 _EXAMPLE = np.arange(30_000.0).reshape(-1, 3) ** 2 % 7 / 6
@@ -40,8 +41,10 @@ class Replay(Environment):
     """
 
     name = "table"
+    bibtex = cite("paparoditis2002local")
     compiled = True
     gives_way = True
+    has_lucky_ties = True
     examples: ClassVar[tuple[dict[str, Any], ...]] = (
         {"values": _EXAMPLE},
         {"values": np.where((_EXAMPLE == 0) & (np.arange(3) > 0), np.nan, _EXAMPLE - 2), "against": "each-round"},

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from banditbench import IndexPolicy, Policy, Probability, Problem, Tune, restore
 from banditbench_plugins.detectors.cumulative import PageHinkley
 from banditbench_plugins.knobs import Rounds, Slack, Threshold
+from banditbench_plugins.papers import cite
 
 
 class UcbTuned(IndexPolicy):
@@ -62,6 +63,7 @@ class AdaptEve(Policy):
     """
 
     name = "adapt-eve"
+    bibtex = cite("hartland2006multi")
     compiled = True
 
     def __init__(

@@ -38,6 +38,7 @@ class AdaptiveQuery(Policy):
     """
 
     name = "adaptive-query"
+    bibtex = ""  # banditbench itself is always cited
     compiled = True
 
     def __init__(

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from banditbench import PolicyPart, Problem, argmax
 from banditbench_plugins.detectors.splits import Adwin
 from banditbench_plugins.knobs import Risk
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.horizons import rounds_left
 from banditbench_plugins.policies.restart import Restart
 from banditbench_plugins.policies.thompson import Thompson
@@ -35,6 +36,7 @@ class Adr(Restart):
     """
 
     name = "adr"
+    bibtex = cite("komiyama2024finite")
 
     def __init__(self, problem: Problem, base: PolicyPart | None = None, delta: Risk = 0.001) -> None:
         super().__init__(problem, base or Thompson, partial(Adwin, delta=delta), exploration=0)

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import NonNegative, Policy, Probability, Problem, Tune, argmax
 from banditbench_plugins.knobs import Rounds
+from banditbench_plugins.papers import cite
 
 
 class Forecaster(Policy):
@@ -65,6 +66,7 @@ class Ar2(Forecaster):
     """
 
     name = "ar2"
+    bibtex = cite("chen2023non")
 
     def __init__(
         self,
@@ -127,6 +129,7 @@ class Ar2Experiments(Forecaster):
     """
 
     name = "ar2-experiments"
+    bibtex = cite("chen2023non")
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from banditbench import Chooser, Fraction, LeastSquares, NonNegative, Policy, Problem, Ties, Tune
 from banditbench_plugins.knobs import Ridge
 from banditbench_plugins.lags import context_of, push
+from banditbench_plugins.papers import cite
 
 Order = Annotated[int, Ge(0), Le(256)]
 
@@ -39,6 +40,7 @@ class ArUcb(Policy):
     """
 
     name = "ar-ucb"
+    bibtex = cite("bacchiocchi2024autoregressive")
     compiled = True
 
     def __init__(

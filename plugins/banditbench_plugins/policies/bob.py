@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import Count, Policy, Problem, Tune
 from banditbench_plugins.knobs import Rate, Width
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import Bounds
 from banditbench_plugins.policies.exp3 import Exp3
 from banditbench_plugins.policies.lin_ucb import SlidingWindowLinUcb
@@ -58,6 +59,7 @@ class BanditOverBandit(Policy):
     """
 
     name = "bob"
+    bibtex = cite("cheung2022hedging")
     compiled = True
     gives_way = True
 

@@ -10,6 +10,7 @@ from banditbench_plugins.detectors.halves import Halves
 from banditbench_plugins.detectors.shiryaev_roberts import ShiryaevRoberts
 from banditbench_plugins.detectors.splits import Glr
 from banditbench_plugins.knobs import BurnIn, EvenWindow, Odds, Rate, Risk, Slack, Threshold
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import Index
 from banditbench_plugins.policies.kl_ucb import Ucb
 from banditbench_plugins.policies.restart import Restart, Restarts
@@ -45,6 +46,7 @@ class CusumUcb(Restart):
     """
 
     name = "cusum-ucb"
+    bibtex = cite("liu2018change")
 
     def __init__(
         self,
@@ -90,6 +92,7 @@ class MUcb(Restart):
     """
 
     name = "m-ucb"
+    bibtex = cite("cao2019nearly")
 
     def __init__(
         self,
@@ -138,6 +141,7 @@ class GlrUcb(Restart):
     """
 
     name = "glr-ucb"
+    bibtex = cite("besson2022efficient")
 
     def __init__(
         self,
@@ -181,6 +185,7 @@ class SrUcb(Restart):
     """
 
     name = "sr-ucb"
+    bibtex = cite("yu2009piecewise")
 
     def __init__(
         self,

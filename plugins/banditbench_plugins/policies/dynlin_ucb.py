@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import LeastSquares, Policy, Positive, Probability, Problem, Tune, Unsuitable, argmax
 from banditbench_plugins.knobs import Risk
+from banditbench_plugins.papers import cite
 
 
 class DynLinUcb(Policy):
@@ -30,6 +31,7 @@ class DynLinUcb(Policy):
     """
 
     name = "dynlin-ucb"
+    bibtex = cite("mussi2023dynamical")
     compiled = True
 
     def __init__(

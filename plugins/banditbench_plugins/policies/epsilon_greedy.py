@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Chooser, NonNegative, Policy, Probability, Problem, Tune
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.round_robin import RoundRobin
 
 
@@ -32,6 +33,7 @@ class EpsilonGreedy(Policy):
     """
 
     name = "epsilon-greedy"
+    bibtex = cite("sutton2018reinforcement")
     compiled = True
     gives_way = True
 

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import Count, Notes, Policy, Probability, Problem, Tune
 from banditbench_plugins.knobs import Rate, Rounds
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.scaling import Range, Scale
 
 _HEADROOM = 200.0  # the largest log-weight before all are shifted down
@@ -35,6 +36,7 @@ class Exp3(Policy):
     """
 
     name = "exp3"
+    bibtex = cite("auer2002nonstochastic")
     compiled = True
 
     def __init__(self, problem: Problem, rate: Rate | None = None, reward_range: Range | None = None) -> None:
@@ -97,6 +99,7 @@ class BatchedExp3(Exp3):
     """
 
     name = "b-exp3"
+    bibtex = cite("arora2012online")
 
     def __init__(
         self,
@@ -145,6 +148,7 @@ class Exp3S(Exp3):
     """
 
     name = "exp3s"
+    bibtex = cite("auer2002nonstochastic")
 
     def __init__(
         self,
@@ -187,6 +191,7 @@ class Rexp3(Exp3):
     """
 
     name = "rexp3"
+    bibtex = cite("besbes2014stochastic")
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import Chooser, Count, Policy, Problem, Tune
 from banditbench_plugins.knobs import Discount
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.memory import Discounted
 from banditbench_plugins.policies.posteriors import BetaSampler
 
@@ -32,6 +33,7 @@ class FDswThompson(Policy):
     """
 
     name = "f-dsw-thompson"
+    bibtex = cite("cavenaghi2021non")
     compiled = True
     gives_way = True
 

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from banditbench import Policy, Positive, Problem, Ties, Tune
 from banditbench_plugins.knobs import Discount, Rounds
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import Bounds, Index
 from banditbench_plugins.policies.memory import Discounted, Window, default_window, reward_width
 
@@ -33,6 +34,7 @@ class DiscountedUcb(Policy):
     """
 
     name = "d-ucb"
+    bibtex = cite("kocsis2006discounted", "garivier2011upper")
     compiled = True
 
     def __init__(
@@ -78,6 +80,7 @@ class SlidingWindowUcb(Policy):
     """
 
     name = "sw-ucb"
+    bibtex = cite("garivier2011upper")
     compiled = True
 
     def __init__(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import NonNegative, Policy, Problem, Ties, Tune
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import Bounds, Index
 
 Clock: TypeAlias = Literal["rounds", "pulls", "arm"]
@@ -73,6 +74,7 @@ class KlUcb(Ucb):
     """
 
     name = "kl-ucb"
+    bibtex = cite("garivier2011kl")
 
     def __init__(
         self,

@@ -18,6 +18,7 @@ from banditbench import (
     restore,
 )
 from banditbench_plugins.knobs import Ridge, Width
+from banditbench_plugins.papers import cite
 
 _LONGEST_HISTORY = 15
 _MOST_FEATURES = 256
@@ -46,6 +47,7 @@ class Larl(Policy):
     """
 
     name = "larl"
+    bibtex = cite("trella2024non")
     compiled = True
 
     def __init__(

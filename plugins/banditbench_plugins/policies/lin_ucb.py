@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from banditbench import Chooser, Floats, Fraction, NonNegative, Policy, Problem, SharedLeastSquares, Tune, Unsuitable
 from banditbench_plugins.knobs import Ridge, Rounds, Width
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.memory import noise_of
 
 _MOST_FEATURES = 2000
@@ -37,6 +38,7 @@ class LinUcb(Policy):
     """
 
     name = "lin-ucb"
+    bibtex = cite("abbasiyadkori2011improved")
     compiled = True
     gives_way = True
 
@@ -104,6 +106,7 @@ class DiscountedLinUcb(LinUcb):
     """
 
     name = "d-lin-ucb"
+    bibtex = cite("russac2019weighted")
 
     def __init__(
         self,
@@ -163,6 +166,7 @@ class SlidingWindowLinUcb(LinUcb):
     """
 
     name = "sw-lin-ucb"
+    bibtex = cite("cheung2019learning")
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import Chooser, Policy, Positive, Problem, Ties, Tune
 from banditbench_plugins.knobs import Risk, Width
+from banditbench_plugins.papers import cite
 
 _ORDERS = 48  # a block of 2^47 rounds is beyond any horizon
 
@@ -37,6 +38,7 @@ class Master(Policy):
     """
 
     name = "master"
+    bibtex = cite("wei2021non")
     compiled = True
     gives_way = True
 

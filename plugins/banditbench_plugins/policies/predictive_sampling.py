@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Policy, Problem, argmax
+from banditbench_plugins.papers import cite
 
 
 class PredictiveSampling(Policy):
@@ -26,6 +27,7 @@ class PredictiveSampling(Policy):
     """
 
     name = "predictive-sampling"
+    bibtex = cite("liu2023nonstationary")
     compiled = True
 
     def __init__(self, problem: Problem, draws: Literal["predictive", "posterior"] = "predictive") -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Chooser, NonNegative, Policy, Positive, Problem, Ties, Tune
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.memory import noise_of
 
 
@@ -62,6 +63,7 @@ class RawUcb(Policy):
     """
 
     name = "raw-ucb"
+    bibtex = cite("seznec2020single")
     compiled = True
     gives_way = True
 

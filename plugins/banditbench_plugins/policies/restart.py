@@ -9,6 +9,7 @@ from numpy.random import Generator
 from banditbench import Chooser, DetectorPart, NonNegative, Policy, PolicyPart, Problem, Unsuitable, restore
 from banditbench_plugins.detectors.splits import Glr
 from banditbench_plugins.knobs import Rate
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.kl_ucb import KlUcb
 from banditbench_plugins.policies.round_robin import RoundRobin
 
@@ -69,6 +70,7 @@ class RestartOracle(Episodes):
     """
 
     name = "restart-oracle"
+    bibtex = cite("besson2022efficient")
 
     def __init__(self, problem: Problem, base: PolicyPart | None = None) -> None:
         if "changes" not in problem.hints:

@@ -43,6 +43,7 @@ class RobustAr(Policy):
     """
 
     name = "robust-ar"
+    bibtex = ""  # banditbench itself is always cited
     compiled = True
 
     def __init__(

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from banditbench import Chooser, Policy, Positive, Problem, Tune
 from banditbench_plugins.knobs import Discount, Rounds
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.memory import Discounted, Window, default_window
 from banditbench_plugins.policies.posteriors import Model, sampler_for
 
@@ -49,6 +50,7 @@ class Thompson(Sampling):
     """
 
     name = "thompson"
+    bibtex = cite("thompson1933likelihood", "agrawal2012analysis")
 
     def __init__(
         self,
@@ -103,6 +105,7 @@ class DiscountedThompson(ForgetfulThompson):
     """
 
     name = "d-thompson"
+    bibtex = cite("raj2017taming")
 
     def __init__(
         self,
@@ -134,6 +137,7 @@ class SlidingWindowThompson(ForgetfulThompson):
     """
 
     name = "sw-thompson"
+    bibtex = cite("trovo2020sliding")
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Floats, Notes, Policy, Positive, Problem, Tune
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.scaling import Range, Scale
 
 _TOLERANCE = 1e-9  # of the sum of the weights
@@ -33,6 +34,7 @@ class TsallisInf(Policy):
     """
 
     name = "tsallis-inf"
+    bibtex = cite("zimmert2021tsallis")
     compiled = True
     gives_way = True
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from banditbench import IndexPolicy, NonNegative, Problem, Ties, Tune
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.memory import reward_width
 
 
@@ -26,6 +27,7 @@ class Ucb1(IndexPolicy):
     """
 
     name = "ucb1"
+    bibtex = cite("auer2002finite")
     compiled = True
 
     def __init__(

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from banditbench import IndexPolicy, Positive, Problem, Ties, Tune, Unsuitable
 from banditbench_plugins.knobs import Rounds
+from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.round_robin import RoundRobin
 
 
@@ -37,6 +38,7 @@ class Wmd(IndexPolicy):
     """
 
     name = "wmd"
+    bibtex = cite("yu2009piecewise")
     compiled = True
 
     def __init__(

@@ -1,0 +1,65 @@
+"""BibTeX for the policies, the environments and the data that a result used."""
+
+import json
+import re
+
+import xarray as xr
+
+from banditbench.api.errors import InputError
+from banditbench.model.status import Status
+from banditbench.registry.catalogue import Kind, Registry
+from banditbench.registry.citations import bibtex_of
+from banditbench.results.dimensions import with_all_dimensions
+
+HEADING = "% The works that a result of banditbench rests on."
+_PLUGINS = {"policy": ("algorithm", Kind.POLICY), "scenario": ("environment", Kind.ENVIRONMENT)}
+
+
+def bibliography(dataset: xr.Dataset) -> str:
+    """What was skipped or failed everywhere is not cited. A comment says what each work is for."""
+    dataset = with_all_dimensions(dataset)
+    ran = dataset["status"] == Status.OK
+    dataset = dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
+    users: dict[str, dict[str, None]] = {_own_entry(dataset): {"banditbench": None}}
+    for dimension, (coordinate, kind) in _PLUGINS.items():
+        recorded = dataset[f"{dimension}_bibtex"].values if f"{dimension}_bibtex" in dataset else None
+        names = dataset[coordinate].values.tolist()
+        for name, text in dict.fromkeys(
+            zip(names, _as_installed(kind, names) if recorded is None else recorded, strict=True)
+        ):
+            for entry in re.split(r"^\s*(?=@)", text, flags=re.MULTILINE)[1:]:
+                users.setdefault(entry.strip(), {})[name] = None
+    return "\n\n".join([HEADING, *_with_distinct_keys(users)]) + "\n"
+
+
+def _own_entry(dataset: xr.Dataset) -> str:
+    return (
+        "@misc{banditbench,\n  author = {{The banditbench contributors}},\n"
+        "  title = {{banditbench}: A Benchmark for Bandit Algorithms in Worlds That Do Not Stand Still},\n"
+        f"  howpublished = {{Software, version {json.loads(dataset.attrs['versions'])['banditbench']}}},\n"
+        f"  year = {{{dataset.attrs['created'][:4]}}},\n}}"
+    )
+
+
+def _as_installed(kind: Kind, names: list[str]) -> list[str]:
+    """Release 1.0.0 recorded none."""
+    registry, found = Registry(), {}
+    for name in dict.fromkeys(names):
+        try:
+            found[name] = bibtex_of([registry.find(kind, name).item])
+        except InputError:
+            found[name] = (
+                f"@misc{{{name},\n  key = {{{name}}},\n  note = {{Not installed, so its source is unknown}},\n}}"
+            )
+    return [found[name] for name in names]
+
+
+def _with_distinct_keys(users: dict[str, dict[str, None]]) -> list[str]:
+    """Two plugins may give one key to two entries, which BibTeX refuses."""
+    entries, keys = [], []
+    for entry, names in users.items():
+        keys.append(key := re.split(r"[{(,]", entry + ",,")[1].strip().lower())
+        if keys.count(key) > 1:
+            entry = entry.replace(",", f"-{keys.count(key)},", 1)
+        entries.append(f"% For {', '.join(names)}\n{entry}")
+    return entries

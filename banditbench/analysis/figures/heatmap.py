@@ -1,0 +1,119 @@
+"""A final value over two parameters."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.patches import Rectangle
+
+from banditbench.analysis.answers import mean_interval
+from banditbench.analysis.figures import style
+from banditbench.analysis.figures.canvas import Canvas, in_rows
+from banditbench.analysis.figures.facets import MOST_PANELS, families
+from banditbench.analysis.formatting import number
+from banditbench.analysis.metrics import better_way, metric_of, title_of
+from banditbench.analysis.selection import coordinate, shown, varying
+from banditbench.api.errors import InputError
+from banditbench.model.specs import FigureSpec
+
+_Cells = dict[tuple[object, object], float]
+
+
+def heat_map(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
+    """Whatever else differs gets panels, so that no cell is an average. The best cell of each is framed."""
+    x, y = (coordinate(dataset, name or "") for name in (wanted.x, wanted.y))
+    if x.name == y.name:
+        raise InputError("x and y: a heat map needs two different coordinates")
+    values = metric_of(dataset, wanted.metric)
+    tables = _tables(dataset, mean_interval(values)["mean"].values, x, y)
+    means = np.array([each for cells in tables.values() for each in cells.values()])
+    norm = (LogNorm if wanted.log and means.min() > 0 else Normalize)(means.min(), means.max())
+    sign = way.sign if (way := better_way(values)) else 0
+    xs, ys = ([*dict.fromkeys(key[k] for cells in tables.values() for key in cells)] for k in (0, 1))
+    xs, ys = (each if isinstance(each[0], str) else sorted(each) for each in (xs, ys))  # type: ignore[type-var]
+    labels, beside = canvas.side_labels([shown(each) for each in ys])
+    panels = canvas.grid(in_rows(list(tables)), beside=beside + 0.3, least_height=0.9)
+    for axes, cells in zip(panels.values(), tables.values(), strict=True):
+        table = np.array([[cells.get((column, row), math.nan) for column in xs] for row in ys])
+        image = axes.pcolormesh(
+            np.arange(len(xs) + 1) - 0.5,
+            np.arange(len(ys) + 1) - 0.5,
+            table,
+            norm=norm,
+            cmap="viridis_r" if sign >= 0 else "viridis",
+        )
+        if sign:
+            row, column = np.unravel_index(np.nanargmin(sign * table), table.shape)
+            axes.add_patch(
+                Rectangle(
+                    (float(column) - 0.5, float(row) - 0.5),
+                    1,
+                    1,
+                    fill=False,
+                    edgecolor="#D55E00",
+                    linewidth=1.5,
+                    clip_on=False,
+                )
+            )
+        _write_values(axes, table, image.to_rgba(table), canvas.panel_width)
+        across = [shown(each) for each in xs]
+        is_crowded = sum(len(each) + 1 for each in across) > 13 * canvas.panel_width
+        step = math.ceil(len(xs) / (6 * canvas.panel_width))
+        axes.set_xticks(range(0, len(xs), step), across[::step], rotation=90 if is_crowded else 0)
+        step = math.ceil(len(ys) / (5 * canvas.panel_width))
+        axes.set_yticks(
+            range(0, len(ys), step), labels[::step] if canvas.is_leftmost(axes) else [""] * len(labels[::step])
+        )
+        axes.grid(False)
+    canvas.label_edges(style.plain(x.name), style.plain(y.name))
+    bar = canvas.colour_bar(image, f"mean {title_of(wanted.metric)}")
+    style.scale(bar.ax, "y", log=isinstance(norm, LogNorm))
+
+
+def _tables(dataset: xr.Dataset, means: np.ndarray, x: xr.DataArray, y: xr.DataArray) -> dict[str, _Cells]:
+    """By the title of each panel."""
+    axes = {str(x.name), str(y.name)}
+    scenarios, policies = _scenario_titles(dataset, x, y), [""] * dataset.sizes["policy"]
+    for title, members in families(dataset, *axes).items() if "policy" not in axes else ():
+        for j in members:
+            policies[j] = title
+    tables: dict[str, _Cells] = defaultdict(dict)
+    for i, j in np.argwhere(~np.isnan(means)):
+        column, row = (each.values[i if each.dims == ("scenario",) else j] for each in (x, y))
+        if all(each == each and each != "" for each in (column, row)):
+            cells = tables[", ".join(filter(None, (policies[j], scenarios[i])))]
+            if cells.setdefault((column, row), means[i, j]) != means[i, j]:
+                raise InputError(
+                    f"several pairs have {x.name} = {shown(column)} and {y.name} = {shown(row)}; choose some"
+                )
+    if not 0 < len(tables) <= MOST_PANELS:
+        raise InputError(
+            f"{x.name} and {y.name} would give {len(tables)} panels, and the limits are 1 and {MOST_PANELS}"
+        )
+    return tables
+
+
+def _scenario_titles(dataset: xr.Dataset, x: xr.DataArray, y: xr.DataArray) -> list[str]:
+    """What tells scenarios apart, beside the two axes."""
+    used = [each for each in (x, y) if each.dims == ("scenario",)]
+    count = dataset.sizes["scenario"]
+    if len(set(zip(*(each.values for each in used), strict=True))) == count:
+        return [""] * count
+    others = [name for name in varying(dataset, "scenario") if name not in (x.name, y.name)]
+    if not (used and others):
+        return list(dataset["scenario"].values)
+    return [
+        ", ".join(f"{style.plain(name)} = {shown(dataset[name].values[i])}" for name in others) for i in range(count)
+    ]
+
+
+def _write_values(axes: Axes, table: np.ndarray, colours: np.ndarray, width: float) -> None:
+    """If there is room."""
+    texts = {(row, column): number(table[row, column], 2) for row, column in np.argwhere(~np.isnan(table))}
+    if (max(map(len, texts.values())) + 1) * table.shape[1] < 13 * width and len(table) < 5 * width:
+        for (row, column), text in texts.items():
+            is_dark = colours[row, column, :3] @ [0.3, 0.6, 0.1] < 0.5
+            axes.text(column, row, text, ha="center", va="center", color="white" if is_dark else "black")

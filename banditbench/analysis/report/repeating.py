@@ -1,0 +1,103 @@
+"""What a reader of the report needs to repeat its experiment, with none of the sender's folders."""
+
+import json
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from banditbench.analysis.display import display_names
+from banditbench.api.history import History
+from banditbench.model.status import Status
+from banditbench.model.variables import DISPLAY_NAMES
+from banditbench.results.dimensions import runs_of
+from banditbench.results.suites import suite_of, tuned_in
+from banditbench.suite.writing import as_toml
+
+_FOLDERS = re.compile(r"""(?<![\w:/.\\)\]<])(?:[A-Za-z]:\\+|~?/)(?:[^\s/\\"'=,:<>]+[/\\]+)+""")
+_SUITE = "repeat.toml"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`commands` repeat the experiment from the `files`, but for what is `lacking`. `rerun` needs the result file."""
+
+    rerun: str
+    commands: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    lacking: list[str] = field(default_factory=list)
+
+
+def without_paths(dataset: xr.Dataset) -> xr.Dataset:
+    """Its texts name files without their folders."""
+    plugins = json.loads(dataset.attrs["plugin_files"])
+    known = [*(str(Path(each).parent) for each in plugins), str(Path.cwd()), str(Path.home())]  # they may hold spaces
+    folders = re.compile("|".join([*(re.escape(each) + r"[/\\]" for each in known if " " in each), _FOLDERS.pattern]))
+
+    def cleaned(text: Any) -> Any:
+        return _FOLDERS.sub("", folders.sub("", text)) if isinstance(text, str) and re.search(r"[/\\]", text) else text
+
+    texts = {
+        name: each.copy(data=np.vectorize(cleaned, [object])(each.values))
+        for name, each in dataset.variables.items()
+        if each.dtype == object and name not in DISPLAY_NAMES and each.size
+    }
+    # Two names may differ only in their folders, and must then keep them apart.
+    for dimension in DISPLAY_NAMES:
+        names = [cleaned(each) for each in dataset[dimension].values]
+        numbered = (
+            [f"{name} ({i + 1})" if names.count(name) > 1 else name for i, name in enumerate(names)]
+            if len(set(names)) < len(names)
+            else names
+        )
+        dataset = dataset.assign_coords({dimension: np.array(numbered, object)})
+    sources = {
+        PureWindowsPath(path).name: {name: cleaned(text) for name, text in each.items()}
+        for path, each in plugins.items()
+    }
+    attributes = {
+        "suite": cleaned(dataset.attrs["suite"]),
+        "title": cleaned(dataset.attrs["title"]),
+        "plugin_files": json.dumps(sources),
+    }
+    return dataset.assign(texts).assign_attrs(attributes)
+
+
+def recipe_for(dataset: xr.Dataset, file: str) -> Recipe:
+    rerun = shlex.join(["banditbench", "results", "rerun", file])
+    plugins = json.loads(dataset.attrs["plugin_files"])
+    command = dataset.attrs["command"]
+    if command and not plugins and not re.search(r"[/\\]", command) and not Path(shlex.split(command)[3]).suffix:
+        return Recipe(rerun, [command])  # a named suite, which the reader can install
+    if not (dataset["status"] == Status.OK).any():
+        return Recipe(rerun)
+
+    seeds, numbers = runs_of(dataset)
+    first = dataset.isel(run=seeds == seeds[0]).assign_coords(run=numbers[seeds == seeds[0]])
+    suite, lacking = {"title": dataset.attrs["title"], **suite_of(first, int(seeds[0]))}, []
+    if tuned := tuned_in(first):
+        tuning = json.loads(dataset.attrs["suite"]).get("tuning", {})
+        suite["tuning"] = {key: value for key, value in tuning.items() if key.lower() != "scenarios"}
+        if any(each.held_out for each in tuned.values()):
+            lacking.append("the scenarios that its policies were tuned on, so it tunes on those that it reports")
+    labels = {dimension: display_names(dataset, dimension) for dimension in DISPLAY_NAMES}
+    for dimension, entries in {"scenario": suite["scenarios"], "policy": suite["policies"]}.items():
+        for entry in entries:
+            entry |= {"label": shown} if (shown := labels[dimension][entry["name"]]) != entry["name"] else {}
+            if len(entry.get("scenarios", ())) == len(suite["scenarios"]):
+                del entry["scenarios"]
+            for key in [key for key, value in entry.items() if isinstance(value, History | np.ndarray)]:
+                entry[key] = "DATA.csv"
+                lacking.append(f"the data of {entry['name']}, which only the result file holds")
+    suite = {key: value for key, value in ({"plugins": list(plugins)} | suite).items() if value or key == "seed"}
+    files = {_SUITE: as_toml(suite, "# Repeats the experiment of a report.", [], Path())}
+    files |= {name: text for sources in plugins.values() for name, text in sources.items()}
+    commands = [
+        f"banditbench suite run {_SUITE}" + (f" --seed {seed} -o seed-{seed}.nc" if len(set(seeds)) > 1 else "")
+        for seed in dict.fromkeys(seeds)
+    ]
+    return Recipe(rerun, commands, files, lacking)

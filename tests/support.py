@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import csv
+import io
 import json
 import math
 import os
@@ -8,9 +9,10 @@ import signal
 import subprocess
 import sys
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from textwrap import dedent
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from scipy.special import rel_entr
 
 import banditbench
 from banditbench.accessor import for_users
+from banditbench.cli import main
 from banditbench.execution.local import LocalExecutor
 from banditbench.execution.modes import ModeChooser
 from banditbench.execution.survey import survey_of
@@ -28,6 +31,7 @@ from banditbench.suite.plan import SuiteOptions, make_plan
 ROOT = Path(__file__).parent.parent
 SWITCH = {"name": "switch", "environment": "piecewise", "means": [[0.9, 0.2, 0.5], [0.1, 0.8, 0.5]]}
 UNIT_ROOT = {"name": "root", "environment": "autoregressive", "coefficients": [[1, 0.3, 0.7], [1, 0.505, 0.495]]}
+HOSTILE = ["<script>alert(1)</script>", "$a_b$ & 5%", "[red]x[/red]", "=1+1", "_Γάμμα|ж"]
 NUMBERS = ["regret", "final_regret", "total_reward", "pulls"]
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 IMPORTS = "import math\nimport numpy as np\nfrom banditbench import *\n"
@@ -99,10 +103,26 @@ def started(arguments, **options):
 
 def cli(*arguments, status=0, env=()):
     """Run the real command, and return all that it printed."""
+    if arguments[0] in ("results", "report") and not env and not {"--plugin", "rerun"} & set(arguments):
+        return _in_this_process(arguments, status)
     done = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", env={**os.environ, **dict(env)})
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done.stdout + done.stderr
+
+
+def _in_this_process(arguments, status):
+    """For commands that run no plugin of a user's. A new process would spend most of its time on imports."""
+    printed = io.StringIO()
+    with (
+        patch("sys.argv", ["banditbench", *map(str, arguments)]),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main()
+    assert (stop.value.code or 0) == status, printed.getvalue()
+    return printed.getvalue()
 
 
 def write(name, text):

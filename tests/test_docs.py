@@ -24,6 +24,7 @@ LONG = {
     "compiler.md",
     "compiling.md",
     "feedback.md",
+    "papers.md",
     "running.md",
     "tuning.md",
     "your-data.md",

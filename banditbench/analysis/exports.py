@@ -16,7 +16,7 @@ Layout: TypeAlias = Literal["wide", "transposed", "long"]
 HEADING = r"% A table from banditbench. It needs \usepackage{booktabs}."
 _LETTER, _GAP, _POINTS = 4.5, 8, 72.27  # in \small: a letter's and a column gap's width; and an inch
 _SHORTEST_TITLE = 16  # letters in a line of a column's title
-_ONE_COLUMN, _ROWS_A_PAGE = 3.2, 38  # inches; and lines under a caption
+_ONE_COLUMN, _ROWS_A_PAGE = 3.2, 30  # inches; and lines under a caption
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def to_latex(standings: Standings, layout: Layout = "wide", width: float = 6.5) 
         for start in range(0, len(table.rows), _ROWS_A_PAGE):
             rows = table.rows[start : start + _ROWS_A_PAGE]
             block = _tabular(table, titles, rows, band, is_last=start + _ROWS_A_PAGE >= len(table.rows))
-            if floats[-1] and len(floats[-1]) + len(block) > _ROWS_A_PAGE + 12:
+            if floats[-1] and len(floats[-1]) + len(block) > _ROWS_A_PAGE + 9:
                 floats.append([])
             floats[-1] += [r"\par\medskip", *block] if floats[-1] else block
     lines = [HEADING]

@@ -40,7 +40,9 @@ def one_policy(dataset: xr.Dataset, name: str) -> str:
 def coordinate(data: xr.Dataset | xr.DataArray, name: str, numeric: bool = False) -> xr.DataArray:
     """A coordinate along `scenario` or `policy`."""
     names = [str(key) for key, each in data.coords.items() if each.dims in (("scenario",), ("policy",))]
-    found = data[proper_name(name, names, "coordinate")]
+    prefixed = [each for each in (f"scenario_{name}", f"policy_{name}") if each in names]  # since its name was taken
+    name = prefixed[0] if len(prefixed) == 1 and name not in names else name
+    found = data[proper_name(name, [each for each in names if each not in HIDDEN], "coordinate")]
     if not numeric:
         return found
     numbers = found.copy(data=[_as_number(value) for value in found.values])

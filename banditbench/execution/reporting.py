@@ -13,7 +13,6 @@ from banditbench.simulation.progress import ProgressFlags
 from banditbench.system.limits import usable_cores
 
 _LARGEST_SHARED = 100_000_000  # bytes of a file that both processes load
-_ALL, _EVEN, _ODD = slice(None), slice(0, None, 2), slice(1, None, 2)
 
 
 def report_of(file: Path) -> str:
@@ -23,23 +22,23 @@ def report_of(file: Path) -> str:
         closing(WorkerProcess(os.environ)) if is_shared else nullcontext() as worker,
         _without_collecting(),
     ):
-        theirs = waiting.submit(worker.call, _figures_in, file, _EVEN) if worker else None
+        theirs = waiting.submit(worker.call, _first_figures, file) if worker else None
         # Imported only now, so that the other process starts meanwhile.
         from banditbench.analysis.report import Report
         from banditbench.results.files import read
 
         report = Report(read(file), file.name)
-        content, ours = report.content(), report.figures(_ODD if theirs else _ALL)
+        content, ours = report.content(), report.figures(0.5 if theirs else 0, 1)
         return report.page(content, ours | (theirs.result() if theirs else {}))
 
 
-def _figures_in(_: ProgressFlags, file: Path, which: slice) -> dict[str, dict[str, str]]:
+def _first_figures(_: ProgressFlags, file: Path) -> dict[str, dict[str, str]]:
     with _without_collecting():
         from banditbench.analysis.report import Report
         from banditbench.results.files import read
 
         try:
-            return Report(read(file), file.name).figures(which)
+            return Report(read(file), file.name).figures(0, 0.5)
         except InputError:  # the other process reads the same file, and says what is wrong with it
             return {}
 
@@ -51,4 +50,5 @@ def _without_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # so that leaving the program does not look either
         gc.enable()

@@ -1,11 +1,8 @@
-"""Figures, exported tables and the report."""
+"""Figures and exported tables."""
 
-import base64
 import csv
 import io
-import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,12 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import xarray as xr
-from support import SWITCH, UNIT_ROOT, cli, run
+from support import HOSTILE, SWITCH, UNIT_ROOT, cli, run
 
 import banditbench
 from banditbench.analysis.figures import draw, render, wanted_figures
-
-HOSTILE = ["<script>alert(1)</script>", "$a_b$ & 5%", "[red]x[/red]", "=1+1", "_Γάμμα|ж"]
 
 
 @pytest.fixture(scope="module")
@@ -55,37 +50,16 @@ def test_labels_stay_text_in_exports_and_numbers_are_exact(hostile):
     assert len(cli("results", "export", hostile, "--per-run").splitlines()) == 1 + 5 * 5 * 4
     markdown, latex = (cli("results", "export", hostile, "--format", form) for form in ("markdown", "latex"))
     assert "&lt;script&gt;" in markdown and r"\$a\_b\$ &amp; 5%" in markdown and r"\_Γάμμα\|ж" in markdown
-    assert r"\$a\_b\$ \& 5\%" in latex and r"{[}red{]}x" in latex and r"oracle\dag{}" in latex
+    assert r"\$a\_b\$ \& 5\%" in latex and r"{[}red{]}x" in latex and r"oracle$^\dagger$" in latex
 
 
 def test_labels_stay_text_in_figures(hostile):
     assert set(HOSTILE) <= svg_texts(render(banditbench.load(hostile).bandit.plot(), "svg"))
 
 
-def test_the_report_is_self_contained_and_escaped(hostile):
-    cli("report", hostile, "-o", "report.html")
-    page = Path("report.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "&lt;script&gt;" in page and "was not drawn" not in page
-    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    first = base64.b64decode(re.search(r"base64,([^\"]*)", page)[1])
-    assert set(HOSTILE) <= svg_texts(first)
-    assert all(word in page for word in ("supported", "Provenance", "banditbench 1.", "query_cost = 0.01"))
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_report_renders_in_a_browser(hostile):
-    cli("report", hostile, "-o", "report.html")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = ["chromium", *flags.split(), Path("report.html").resolve().as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
-    assert "<h1>&lt;script&gt;alert(1)&lt;/script&gt;</h1>" in dom and "<script" not in dom and "<img" in dom
-
-
 @pytest.mark.parametrize(("form", "magic"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
 def test_plot_writes_each_format(hostile, form, magic):
-    cli("results", "plot", hostile, "--kind", "run", "-o", f"a.{form}", env={"DISPLAY": ""})
+    cli("results", "plot", hostile, "--kind", "run", "-o", f"a.{form}")
     assert Path(f"a.{form}").read_bytes().startswith(magic)
 
 
@@ -153,6 +127,6 @@ def test_missing_truncated_and_foreign_files_get_clear_errors(hostile):
         "newer": "upgrade",
     }
     for name, cause in causes.items():
-        assert re.search(f"{name}.nc: .*{cause}", cli("report", f"{name}.nc", status=2))
+        assert re.search(f"{name}.nc: .*{cause}", cli("results", "show", f"{name}.nc", status=2))
     assert "it is an input" in cli("report", hostile, "-o", hostile, status=2)
     assert "did you mean 'ucb1'" in cli("results", "compare", hostile, "ucb", "oracle", status=2)

@@ -124,7 +124,7 @@ def test_a_label_may_have_the_name_of_a_statistic():
 @given(st.lists(st.floats(0, 1e6).map(lambda value: round(value, 3)), min_size=2, max_size=6))
 def test_a_printed_interval_stays_above_zero(values):
     mean, low, high = mean_limits(np.array(values))
-    printed = as_printed(float(mean.value), float(low), float(high)).text("")
+    printed = as_printed(float(mean.value), float(low), float(high)).text("").replace(",", "")
     shown, below = re.match(r"(\S+)(?: [±-]([\d.]+(?:e-?\d+)?))?", printed).groups("0")
     assert float(below) <= 1.06 * float(shown)  # both are rounded
 

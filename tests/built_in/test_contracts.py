@@ -30,6 +30,7 @@ def test_every_built_in_explains_itself(entry):
     description = description_of(entry.item)
     assert description.summary and "Checked against" in description.sections
     assert "Source" in description.sections or entry.name in ("oracle", "uniform", "fixed", "restart")
+    assert ("bibtex" in vars(entry.item)) == ("Source" in description.sections)
     assert entry.kind != "policy" or {"Assumes", "Costs"} <= description.sections.keys()
     for name, each in description.parameters.items():  # a symbol alone explains nothing
         assert len(re.findall(r"[a-z]{2,}", each.description)) > 1 and each.shown_default != "none", name

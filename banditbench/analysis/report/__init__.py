@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import math
 from importlib.resources import files
 from typing import Any
 
@@ -36,12 +37,10 @@ class Report:
         self._dataset, self._file = without_paths(with_all_dimensions(dataset)), file
         self._wanted = wanted_figures(self._dataset)
 
-    def figures(self, which: slice = slice(None)) -> dict[str, dict[str, str]]:
-        """By name."""
-        return {
-            name: sections.figure_of(self._dataset, name, self._wanted[name], self._file)
-            for name in list(self._wanted)[which]
-        }
+    def figures(self, start: float = 0, end: float = 1) -> dict[str, dict[str, str]]:
+        """By name, those between two shares of them all."""
+        names = list(self._wanted)[math.ceil(start * len(self._wanted)) : math.ceil(end * len(self._wanted))]
+        return {name: sections.figure_of(self._dataset, name, self._wanted[name], self._file) for name in names}
 
     def page(self, content: dict[str, Any], figures: dict[str, dict[str, str]]) -> str:
         templates = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)

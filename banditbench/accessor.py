@@ -103,7 +103,12 @@ class Analysis:
         return figures.draw(self._given, FigureSpec.read({"kind": kind, **options}), ax)
 
     def table(
-        self, form: str = "markdown", metric: str = DEFAULT, layout: str | None = None, width: float = 6.5
+        self,
+        form: str = "markdown",
+        metric: str = DEFAULT,
+        layout: str | None = None,
+        width: float = 6.5,
+        label: str = "",
     ) -> str:
         """The summary as "csv", "markdown" or "latex".
 
@@ -111,8 +116,9 @@ class Analysis:
             layout: "wide" has a row for each scenario and a column for each policy, and is LaTeX's default.
                 "transposed" swaps those. "long", the others' default, has a row for each pair.
             width: The inches that a LaTeX table may take.
+            label: It can be referred to as tab:LABEL. Default: from the suite's name, the metric and the layout.
         """
-        from banditbench.analysis import exports, tables
+        from banditbench.analysis import exports, latex, tables
         from banditbench.analysis.standings import Standings
 
         form = proper_name(form, ("csv", "markdown", "latex"), "format")
@@ -121,7 +127,11 @@ class Analysis:
         if form == "csv":
             return tables.to_csv(self._given, metric)
         standings = Standings(displayed(with_all_dimensions(self._given)), metric)
-        return exports.to_latex(standings, chosen, width) if form == "latex" else exports.to_markdown(standings, chosen)
+        return (
+            latex.to_latex(standings, chosen, width, label)
+            if form == "latex"
+            else exports.to_markdown(standings, chosen)
+        )
 
     def cite(self) -> str:
         """BibTeX for the policies, the environments and the data that these results used."""

@@ -27,7 +27,7 @@ def bibliography(dataset: xr.Dataset) -> str:
         for name, text in dict.fromkeys(
             zip(names, _as_installed(kind, names) if recorded is None else recorded, strict=True)
         ):
-            for entry in re.split(r"^\s*(?=@)", text, flags=re.MULTILINE)[1:]:
+            for entry in re.split(r"^[ \t]*(?=@)", text, flags=re.MULTILINE)[1:]:
                 users.setdefault(entry.strip(), {})[name] = None
     return "\n\n".join([HEADING, *_with_distinct_keys(users)]) + "\n"
 

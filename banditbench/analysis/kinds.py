@@ -23,7 +23,7 @@ TABLE = FileKind(
     "table",
     _matching(
         rb"(\xef\xbb\xbf)?scenario,policy,(run,|[^\n]*\bstatus\b)"
-        rb"|\| (scenario|policy) \|.*\nMean[^\n]* with 95% intervals"
+        rb"|\| (scenario|policy) \|.*\n(Mean[^\n]* with 95% intervals|The [^\n]* of one run)"
         rb"|% A table from banditbench|\\begin\{table\}\s*\\centering\s*\\caption\{Means with 95"
     ),
 )

@@ -70,7 +70,8 @@ def cells_of(standings: Standings) -> list[list[Cell]]:
 
 def places_of(standings: Standings) -> list[Place]:
     """The best first. Policies that are ranked nowhere have none."""
-    found = {name: each.values for name, each in Ranking(standings).dataset().items()}
+    ranking = Ranking(standings)
+    found = {name: each.values for name, each in ranking.dataset().items()}
     labels = notes.marked_policies(standings.dataset)
     marks = _marks(found["rank"] == 1, found["tied"], found["enough_runs"])
     return [
@@ -79,7 +80,7 @@ def places_of(standings: Standings) -> list[Place]:
             policy=labels[j],
             rank="" if math.isnan(found["rank"][j]) else f"{found['rank'][j]:.0f}",
             mark=Mark(marks[j]),
-            ratio=interval(found["ratio"][j], found["low"][j], found["high"][j], 3),
+            ratio=interval(found["ratio"][j], found["low"][j], found["high"][j], 3) if ranking.by_ratio else "n/a",
             mean_rank=f"{found['mean_rank'][j]:.2f}",
             wins=f"{found['wins'][j]:,} of {found['scenarios'][j]:,}",
             worst_scenario=found["worst_scenario"][j] if found["wins"][j] < found["scenarios"][j] else "none",
@@ -88,6 +89,12 @@ def places_of(standings: Standings) -> list[Place]:
         for j in np.lexsort([found["mean_rank"], found["rank"]])
         if found["scenarios"][j]
     ]
+
+
+def basis_of_ranking(standings: Standings) -> str:
+    if Ranking(standings).by_ratio:
+        return "the rank follows the ratio to each scenario's best, in geometric mean"
+    return "the rank follows the average over the scenarios, since a mean of 0 or less has no ratio"
 
 
 def sizes_of(standings: Standings) -> tuple[str, str]:

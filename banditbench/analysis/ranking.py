@@ -35,7 +35,7 @@ class Ranking:
         self._columns = np.flatnonzero(standings.ranked[self._rows].all(axis=0) & contested.any())
         self._means = standings.means[self._rows][:, self._columns]
         self._best = standings.best[self._rows]
-        self._by_ratio = bool((self._means.value > 0).all())
+        self.by_ratio = bool((self._means.value > 0).all())
         self._test = standings.test
 
     def dataset(self) -> xr.Dataset:
@@ -97,28 +97,28 @@ class Ranking:
         return f"Overall{among}: {outcome}; {labels[second]} has {self._margin(first, second)}.{outsiders}"
 
     def _order(self) -> dict[str, np.ndarray]:
-        pooled = self._means.geometric_mean() if self._by_ratio else self._means.mean()
+        pooled = self._means.geometric_mean() if self.by_ratio else self._means.mean()
         ranks = ranks_of(self._standings.sign * pooled.value)
         leader = [int(ranks.argmin())]
         enough = pooled.has_enough_runs & pooled[leader].has_enough_runs
         lead = self._lead(slice(None), leader)
-        level = 1 if self._by_ratio else 0
+        level = 1 if self.by_ratio else 0
         return {"rank": ranks, "tied": ~(enough & ((lead.low > level) | (lead.high < level))), "enough_runs": enough}
 
     def _lead(self, ours: slice | int, theirs: list[int] | int) -> Interval:
         """A ratio if there can be one, and else a difference."""
-        if self._by_ratio:
+        if self.by_ratio:
             return self._test.pooled_ratio(self._means[:, ours], self._means[:, theirs])
         return self._test.difference(self._means[:, ours].mean(), self._means[:, theirs].mean())
 
     def _margin(self, first: int, second: int) -> str:
         lead, title = self._lead(second, first), title_of(self._standings.metric)
-        if not self._by_ratio:
+        if not self.by_ratio:
             lead = lead if self._standings.sign > 0 else Interval(-lead.value, -lead.high, -lead.low)
         size = number(float(lead.value), 3)
         if self._means.has_enough_runs.all():
             size = interval(float(lead.value), float(lead.low), float(lead.high), 3)
-        if self._by_ratio:
+        if self.by_ratio:
             margin, average = f"{size} times its {title}", "in geometric mean"
         else:
             margin, average = f"{size} {'more' if self._standings.sign > 0 else 'less'} {title}", "on average"
@@ -136,7 +136,7 @@ class Ranking:
         return np.where((means >= 0) & (self._best.value >= 0), ratios, np.nan)
 
     def _ratio_to_best(self) -> Interval:
-        if not (self._by_ratio and (self._best.value > 0).all()):
+        if not (self.by_ratio and (self._best.value > 0).all()):
             with np.errstate(divide="ignore"):
                 ratio = np.exp(np.log(self.ratios()[:, self._columns]).mean(axis=0))
             return Interval(ratio, *np.full((2, len(ratio)), np.nan))

@@ -30,9 +30,9 @@ def records(standings: Standings) -> list[dict[str, Any]]:
     columns["law"] = fits["law"]
     if "queries" in dataset:
         columns["cost_per_step"] = mean_of(metric_of(dataset, "cost_per_step"))
-        if dataset["queries"].any():
+        if (dataset["queries"] > 0).any():
             columns["queries"] = mean_of(dataset["queries"])
-    if "alarms" in dataset and dataset["alarms"].any():
+    if "alarms" in dataset and (dataset["alarms"] > 0).any():
         columns |= {name: mean_of(dataset[name]) for name in _ALARMS if name in dataset}
     rows = map(printed_row, standings.means.value, standings.low, standings.high)
     columns["printed"] = dataset["status"].copy(data=[[each.text() for each in row] for row in rows])

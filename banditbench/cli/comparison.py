@@ -8,7 +8,7 @@ from banditbench.analysis import notes
 from banditbench.analysis.display import display_names, displayed
 from banditbench.analysis.formatting import interval, number
 from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
-from banditbench.analysis.overview import Mark, cells_of, places_of, sizes_of
+from banditbench.analysis.overview import Mark, basis_of_ranking, cells_of, places_of, sizes_of
 from banditbench.analysis.selection import one_policy
 from banditbench.analysis.standings import Standings
 from banditbench.analysis.tables import commentary, readable, records
@@ -111,7 +111,7 @@ def print_ranking(dataset: xr.Dataset, metric: str | None) -> None:
         rows.append([rank, each.policy, each.worst_scenario, each.worst_ratio, each.ratio, each.mean_rank, each.wins])
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
     say_wrapped(
-        f"Mean {title_of(standings.metric)} ÷ each scenario's best, in geometric mean, with a 95% interval; "
+        f"By mean {title_of(standings.metric)}: {basis_of_ranking(standings)}; 95% intervals; "
         "~ tied with the first, ? too few runs to tell",
         "dim",
     )

@@ -166,7 +166,11 @@ def export(
     if per_run and form != "csv":
         raise InputError("--per-run writes CSV only")
     dataset = _opened(file, scenario, policy)
-    text = to_csv(dataset, per_run=True) if per_run else dataset.bandit.table(form, metric, layout, width)
+    text = (
+        to_csv(dataset, per_run=True)
+        if per_run
+        else dataset.bandit.table(form, metric, layout, width, output.stem if output else "")
+    )
     if output is None:
         print(text, end="")
     else:  # without the byte-order mark, Excel garbles every letter outside ASCII

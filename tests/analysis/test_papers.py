@@ -105,6 +105,12 @@ def test_the_wide_table_marks_the_best_and_ties_and_ends_with_the_ranking():
     assert re.search(r"caption.*100 runs.*paired t-test.*6 comparisons", "".join(lines))
 
 
+def test_a_table_claims_no_ratio_and_no_test_that_it_lacks(results):
+    text = results.sel(algorithm="fixed").bandit.table("markdown", layout="wide")  # one has no regret
+    assert "| overall | 3 | 2 | **1** |" in text and "follows the average" in text
+    assert "test" not in results.isel(run=[0]).bandit.table() and "bold" not in results.isel(policy=[0]).bandit.table()
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_a_two_column_paper_typesets_from_the_exports_alone(results):
     names = [*HOSTILE[:-1], "Γ ≤ τ^2 -- ~\\ {#}", "[a]*"]
@@ -181,6 +187,7 @@ def test_the_new_kinds_by_hand(results):
     np.testing.assert_allclose(line.get_xydata()[[0, -2]], [[1, 0.5], [2, 1]])
     [mesh] = fixed.bandit.plot("heatmap", x="arm", y="scenario").axes[0].collections
     np.testing.assert_allclose(mesh.get_array(), [[120, 60, 0], [70, 70, 70]])
+    assert [each.get_xy() for each in mesh.axes.patches if each.get_y() < 0] == [(1.5, -0.5)]
     runs = results.final_regret.sel(scenario="still", scale=1, ties="random")
     [box] = results.bandit.plot("distribution", scenarios="still", policies=runs.policy.item()).axes[0].patches
     np.testing.assert_allclose([box.get_x(), box.get_x() + box.get_width()], runs.quantile([0.25, 0.75]))
@@ -213,6 +220,7 @@ def test_exactly_what_ran_is_cited():
     text = Path("refs.bib").read_text()
     keys = "banditbench auer2002finite cao2019nearly mine auer2002finite-2 yu2009piecewise data"
     assert re.findall(r"^@\w+\{(.*?),", text, re.MULTILINE) == keys.split() and r"Name \& Co" in text
+    assert "\n\n\n" not in run(STILL, ["thompson"], 1, 1, compiled=False, jobs=1).bandit.cite()
     assert "charniauski" in cli("results", "cite", ROOT / "tests/data/released/1.0.0-mixed.nc")
 
 

@@ -19,7 +19,7 @@ from banditbench.analysis.figures.looks import looks_of, palette
 from banditbench.analysis.figures.play import arm_shares, one_run
 from banditbench.analysis.figures.spread import distribution, performance_profile
 from banditbench.analysis.figures.sweeps import against_parameter, cost_against_queries
-from banditbench.analysis.metrics import title_of
+from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
 from banditbench.analysis.selection import narrowed, selected, varying
 from banditbench.api.errors import InputError, located
 from banditbench.model.labels import matches
@@ -75,8 +75,10 @@ def part_for(dataset: xr.Dataset, wanted: FigureSpec) -> xr.Dataset:
 def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omissions: bool = False) -> Figure:
     """`tells_omissions` is for a figure whose policies the suite chose, and not its reader."""
     wanted.require_axes()
+    if wanted.metric != DEFAULT and "{metric}" not in _KINDS[wanted.kind][1]:
+        raise InputError(f"metric: a {wanted.kind} figure shows no other; sweep, heatmap, profile and distribution do")
     dataset = with_all_dimensions(dataset)
-    part = part_for(dataset, wanted)
+    part, wanted = part_for(dataset, wanted), _with_metric(dataset, wanted)
     if not part["status"].size:
         raise InputError("there is nothing to draw: no pair ran")
     shown = displayed(part)
@@ -99,6 +101,7 @@ def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omission
 def caption_of(dataset: xr.Dataset, wanted: FigureSpec) -> str:
     """What it shows, for a reader who cannot see it."""
     part = displayed(part_for(dataset, wanted))
+    wanted = _with_metric(dataset, wanted)
     what = _KINDS[wanted.kind][1].format(
         metric=title_of(wanted.metric), x=style.plain(wanted.x), y=style.plain(wanted.y)
     )
@@ -108,6 +111,7 @@ def caption_of(dataset: xr.Dataset, wanted: FigureSpec) -> str:
     )
     omitted = _omissions(dataset, part_for(dataset, wanted))
     sentences = [wanted.title, what, f"It shows {policies} in {scenarios}", omitted and f"That is {omitted}"]
+    sentences += notes.privileges(part)
     return " ".join(f"{each}." for each in sentences if each)
 
 
@@ -119,6 +123,12 @@ def render(figure: Figure, form: str) -> bytes:
         figure.set_layout_engine(None)
     figure.savefig(content := io.BytesIO(), format=form)
     return content.getvalue()
+
+
+def _with_metric(dataset: xr.Dataset, wanted: FigureSpec) -> FigureSpec:
+    """A profile is an overall verdict, so by default the price of queries counts in it."""
+    is_open = wanted.kind == "profile" and "metric" not in wanted.model_fields_set
+    return wanted.model_copy(update={"metric": deciding_metric(dataset)}) if is_open else wanted
 
 
 def _omissions(dataset: xr.Dataset, part: xr.Dataset) -> str:
@@ -142,6 +152,8 @@ def _sensible(dataset: xr.Dataset) -> list[FigureSpec]:
         first["title"] = f"The first {_FIRST_PANELS} of {len(scenarios):,} scenarios"
     figures = [FigureSpec(kind="regret", **first)]
     for name in varying(dataset, "scenario"):
+        if name == "horizon" and not all("horizon=" in each for each in scenarios):  # it differs, but was not swept
+            continue
         others = [map(str, dataset[each].values) for each in varying(dataset, "scenario") if each != name]
         panels = len(set(zip(*others, strict=True)))
         if dataset[name].dtype.kind in "fi" and panels <= min(MOST_PANELS, len(scenarios) // 2):
@@ -149,6 +161,6 @@ def _sensible(dataset: xr.Dataset) -> list[FigureSpec]:
     for name in varying(dataset, "policy"):
         if dataset[name].dtype.kind in "fi" and len(set(dataset[name].dropna("policy").values)) > 2:
             figures.append(FigureSpec(kind="sweep", x=name, **first))
-    if "queries" in dataset and dataset["queries"].any():
+    if "queries" in dataset and (dataset["queries"] > 0).any():
         figures.append(FigureSpec(kind="cost", **first))
     return [*figures, FigureSpec(kind="arms", **first)]

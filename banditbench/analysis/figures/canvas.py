@@ -1,7 +1,6 @@
 """Where a figure is drawn: a figure of ours, at any width, or the user's own axes."""
 
 import math
-import re
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -14,10 +13,11 @@ from matplotlib.figure import Figure
 
 from banditbench.analysis.figures import style
 from banditbench.analysis.figures.looks import Look, emphasis, looks_of
+from banditbench.analysis.formatting import in_lines
 from banditbench.api.errors import InputError
 
 _PANEL, _ALONE, _MARGIN = 2.7, 5.2, 0.6  # inches of width
-_NARROWEST = 1.2  # for a panel, with text of 8 points
+_NARROWEST = 1.1  # for a panel, with text of 8 points
 _LETTER = 0.58 / 72  # inches of width for each point of size
 
 
@@ -83,7 +83,7 @@ class Canvas:
             if len(self._given) != len(names):
                 raise InputError(f"ax: this figure has {len(names)} panels; give as many axes, or choose scenarios")
             self.panels, self.figure = self._given, self._given[0].figure.figure
-            self.panel_width = self._given[0].bbox.width / self.figure.dpi
+            self.panel_width = max(0.8, self._given[0].bbox.width / self.figure.dpi - beside / 2)
         else:
             self._lay_out(rows, shape, beside, least_height, narrowest, shared)
         for axes, name in zip(self.panels, names, strict=True):
@@ -122,12 +122,8 @@ class Canvas:
 
     def wrapped(self, text: str, inches: float) -> str:
         """In lines of that width, which break at spaces, brackets and commas if they can."""
-        letters, lines = max(6, int(inches / (_LETTER * mpl.rcParams["font.size"]))), [""]
-        for word in re.split(r"(?<=[ ,])|(?=\[)", text):
-            if lines[-1] and len(lines[-1] + word.rstrip()) > letters:
-                lines.append("")
-            lines[-1] += word
-        return "\n".join(part for line in lines for part in textwrap.wrap(line, letters))
+        letters = max(6, int(inches / (_LETTER * mpl.rcParams["font.size"])))
+        return "\n".join(part for line in in_lines(text, letters) for part in textwrap.wrap(line, letters + 2))
 
     def side_labels(self, labels: Sequence[str]) -> tuple[list[str], float]:
         """Names for the rows of a panel, and the inches that they take."""
@@ -151,7 +147,8 @@ class Canvas:
 
     def legend(self, handles: Mapping[str, Any]) -> None:
         """Below the panels, in as many columns as fit. The figure grows by its height."""
-        labels = [self.wrapped(each, self.figure.get_figwidth() - 0.9) for each in handles]
+        room = self.figure.get_figwidth() - 0.9 if self.is_ours else self.panel_width
+        labels = [self.wrapped(each, room) for each in handles]
         for columns in range(min(len(labels), max(1, int(self.figure.get_figwidth() / 0.8))), 0, -1):
             arguments = list(handles.values()), [""] * len(labels)
             if self.is_ours:
@@ -159,7 +156,10 @@ class Canvas:
                     *arguments, loc="outside lower center", ncols=columns, title=self._remark or None
                 )
             else:
-                drawn = self.panels[0].legend(*arguments)
+                drawn = self.panels[0].legend(
+                    *arguments, fontsize=None if style.is_users("legend.fontsize") else "small"
+                )
+                drawn.set_in_layout(False)
             for text, label in zip(drawn.get_texts(), labels, strict=True):  # a leading _ would hide it
                 text.set_text(label)
             if not self.is_ours:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -20,10 +21,11 @@ from banditbench.api.errors import InputError
 from banditbench.model.specs import FigureSpec
 
 _Cells = dict[tuple[object, object], float]
+_FRAME: dict[str, Any] = {"fill": False, "edgecolor": "#D55E00", "linewidth": 1.5, "clip_on": False}
 
 
 def heat_map(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
-    """Whatever else differs gets panels, so that no cell is an average. The best cell of each is framed."""
+    """Whatever else differs gets panels, so that no cell is an average. The best policy's cell is framed."""
     x, y = (coordinate(dataset, name or "") for name in (wanted.x, wanted.y))
     if x.name == y.name:
         raise InputError("x and y: a heat map needs two different coordinates")
@@ -34,6 +36,9 @@ def heat_map(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     sign = way.sign if (way := better_way(values)) else 0
     xs, ys = ([*dict.fromkeys(key[k] for cells in tables.values() for key in cells)] for k in (0, 1))
     xs, ys = (each if isinstance(each[0], str) else sorted(each) for each in (xs, ys))  # type: ignore[type-var]
+    # Enough digits to show how they differ.
+    digits = 2 + int(np.clip(np.log10(3 * abs(means).max() / np.ptp(means)), 0, 3)) if np.ptp(means) else 3
+    texts = {each: number(each, digits) for each in means}
     labels, beside = canvas.side_labels([shown(each) for each in ys])
     panels = canvas.grid(in_rows(list(tables)), beside=beside + 0.3, least_height=0.9)
     for axes, cells in zip(panels.values(), tables.values(), strict=True):
@@ -45,20 +50,10 @@ def heat_map(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
             norm=norm,
             cmap="viridis_r" if sign >= 0 else "viridis",
         )
-        if sign:
-            row, column = np.unravel_index(np.nanargmin(sign * table), table.shape)
-            axes.add_patch(
-                Rectangle(
-                    (float(column) - 0.5, float(row) - 0.5),
-                    1,
-                    1,
-                    fill=False,
-                    edgecolor="#D55E00",
-                    linewidth=1.5,
-                    clip_on=False,
-                )
-            )
-        _write_values(axes, table, image.to_rgba(table), canvas.panel_width)
+        for row, column in np.argwhere(_best_cells(sign * table, y, x)):
+            axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, **_FRAME))
+        if (max(map(len, texts.values())) + 1) * len(xs) < 13 * canvas.panel_width and len(ys) < 5 * canvas.panel_width:
+            _write_values(axes, table, image.to_rgba(table), texts)
         across = [shown(each) for each in xs]
         is_crowded = sum(len(each) + 1 for each in across) > 13 * canvas.panel_width
         step = math.ceil(len(xs) / (6 * canvas.panel_width))
@@ -110,10 +105,16 @@ def _scenario_titles(dataset: xr.Dataset, x: xr.DataArray, y: xr.DataArray) -> l
     ]
 
 
-def _write_values(axes: Axes, table: np.ndarray, colours: np.ndarray, width: float) -> None:
-    """If there is room."""
-    texts = {(row, column): number(table[row, column], 2) for row, column in np.argwhere(~np.isnan(table))}
-    if (max(map(len, texts.values())) + 1) * table.shape[1] < 13 * width and len(table) < 5 * width:
-        for (row, column), text in texts.items():
-            is_dark = colours[row, column, :3] @ [0.3, 0.6, 0.1] < 0.5
-            axes.text(column, row, text, ha="center", va="center", color="white" if is_dark else "black")
+def _best_cells(losses: np.ndarray, *coordinates: xr.DataArray) -> np.ndarray:
+    """Policies are compared, and scenarios are not: the easiest is not the best."""
+    across = tuple(axis for axis, each in enumerate(coordinates) if each.dims == ("policy",))
+    least, most = (each.reduce(losses, axis=across, keepdims=True) for each in (np.fmin, np.fmax))
+    return np.asarray((losses == least) & (least < most))
+
+
+def _write_values(axes: Axes, table: np.ndarray, colours: np.ndarray, texts: dict[float, str]) -> None:
+    for row, column in np.argwhere(~np.isnan(table)):
+        is_dark = colours[row, column, :3] @ [0.3, 0.6, 0.1] < 0.5
+        axes.text(
+            column, row, texts[table[row, column]], ha="center", va="center", color="white" if is_dark else "black"
+        )

@@ -25,7 +25,7 @@ _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
 def arm_shares(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     shares = (mean_of(dataset["pulls"]) / dataset["horizon"]).to_dataset(name="share")
     (labels, beside), names = canvas.side_labels(notes.marked_policies(dataset)), arm_names_of(dataset)
-    height = 0.15 * sum(1 + each.count("\n") for each in labels) + 0.2
+    height = 0.15 * len(labels) * max(1 + each.count("\n") for each in labels) + 0.2
     for axes, part in facet(
         shares, canvas, ["scenario"], wanted.rows, shape=0.5, beside=beside + 0.2, least_height=height, narrowest=0.8
     ):

@@ -36,7 +36,9 @@ def performance_profile(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas)
         factors = np.unique([1, *ratios[np.isfinite(ratios[:, j]), j], end])
         shares = (ratios[:, j, None] <= factors).mean(axis=0)
         marked = slice(0, -1, 1 + len(factors) // 8)
-        [handles[labels[j]]] = axes.step(factors, shares, where="post", markevery=marked, **looks[labels[j]])
+        played = (~np.isnan(ratios[:, j])).sum()
+        name = labels[j] if played == len(ratios) else f"{labels[j]} (played {played:,} of {len(ratios):,})"
+        [handles[name]] = axes.step(factors, shares, where="post", markevery=marked, **looks[labels[j]])
     style.scale(axes, "x", log=True)
     axes.set_ylim(-0.03, 1.03)
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, 0))
@@ -51,7 +53,7 @@ def distribution(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> Non
     labels = notes.marked_policies(dataset)
     looks = canvas.looks(labels, dataset["algorithm"].values.tolist())
     names, beside = canvas.side_labels(labels)
-    height = 0.15 * sum(1 + each.count("\n") for each in names) + 0.05 * len(names) + 0.2
+    height = 0.15 * len(names) * max(1 + each.count("\n") for each in names) + 0.05 * len(names) + 0.2
     for axes, part in facet(values, canvas, ["scenario"], wanted.rows, shape=0.4, beside=beside, least_height=height):
         table = part["values"].values[0]
         for j, runs in ((j, row[~np.isnan(row)]) for j, row in enumerate(table) if not np.isnan(row).all()):
@@ -67,7 +69,10 @@ def distribution(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> Non
         axes.set_yticks(range(len(names)), names if canvas.is_leftmost(axes) else [""] * len(names))
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.grid(False, axis="y")
-        style.scale(axes, "x", log=(wanted.log or wanted.logx) and bool(np.nanmin(table, initial=np.inf) > 0))
+        is_log, is_positive = wanted.log or wanted.logx, bool(np.nanmin(table, initial=np.inf) > 0)
+        if is_log and not is_positive and (sizes := abs(table[abs(table) > 0])).size:  # linear only near 0
+            axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(sizes, 0.05))))
+        style.scale(axes, "x", log=is_log and is_positive)
     canvas.label_edges(f"{title_of(wanted.metric)} of a run", "")
     if canvas.is_ours:
         key = {"quartiles": Patch(color="#999999"), "5% to 95%": Line2D([], [], color="#999999", linewidth=1)}

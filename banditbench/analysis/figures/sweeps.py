@@ -35,7 +35,7 @@ def against_parameter(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -
 
 def cost_against_queries(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     """Variants that set their own rate of queries are stars, labelled with the rate that they chose."""
-    if "queries" not in dataset or not dataset["queries"].any():
+    if "queries" not in dataset or not (dataset["queries"] > 0).any():
         raise InputError("a cost figure needs policies that query")
     rate = mean_of(dataset["queries"]) / dataset["horizon"]
     points = mean_interval(metric_of(dataset, "cost_per_step")).assign(abscissa=rate.where(rate > 0))

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import numpy as np
 import xarray as xr
 
 from banditbench.analysis import exports, notes
@@ -16,8 +17,9 @@ from banditbench.analysis.citing import bibliography
 from banditbench.analysis.claims import judge
 from banditbench.analysis.display import displayed
 from banditbench.analysis.figures import wanted_figures
+from banditbench.analysis.latex import to_latex
 from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
-from banditbench.analysis.overview import places_of, sizes_of
+from banditbench.analysis.overview import basis_of_ranking, places_of, sizes_of
 from banditbench.analysis.report import sections
 from banditbench.analysis.report.explorer import explorer_data
 from banditbench.analysis.report.repeating import recipe_for, without_paths
@@ -60,7 +62,7 @@ class Report:
         recipe = recipe_for(dataset, self._file)
         downloads = {"summary.csv": summary_as_csv(pairs), "references.bib": bibliography(dataset), **recipe.files}
         for each in standings:
-            downloads[f"{each.metric}.tex"] = exports.to_latex(each)
+            downloads[f"{each.metric}.tex"] = to_latex(each)
             downloads[f"{each.metric}.md"] = exports.to_markdown(each, "wide")
         data = {**explorer_data(standings, places), "downloads": downloads}
         library, script = get_plotlyjs(), _text_of("report.js")
@@ -72,6 +74,8 @@ class Report:
             "verdict": verdict,
             "deciding": title_of(standings[-1].metric),
             "places": places,
+            "basis": basis_of_ranking(standings[-1]),
+            "seeds": np.ravel(dataset.attrs["seed"]).tolist(),
             "remarks": notes.summaries(shown) + remarks + notes.remarks(shown),
             "tables": [sections.means_of(each) for each in standings],
             "details": sections.details_of(pairs),

@@ -148,11 +148,11 @@ function figureOf(i, policies) {
     line: { ...lookOf(j), dash: lookOf(j).dash.replace("none", "solid") },
   }));
   const axis = (title, box) => ({
-    title: { text: title }, type: box.checked ? "log" : "linear", automargin: true, exponentformat: "power",
-    separatethousands: true, minexponent: 6, zeroline: false, fixedrange: true, nticks: 6,
+    title: { text: title, standoff: 8 }, type: box.checked ? "log" : "linear", automargin: true, exponentformat: "SI",
+    separatethousands: true, minexponent: 4, zeroline: false, fixedrange: true, nticks: 6,
   });
   const layout = {
-    xaxis: axis("round", byId("log-x")), yaxis: axis("mean regret", byId("log-y")), showlegend: false, hovermode: "closest",
+    xaxis: axis("round", byId("log-x")), yaxis: axis("mean regret", byId("log-y")), showlegend: false, hovermode: "closest", hoverdistance: -1,
     margin: { l: 10, r: 20, t: 10, b: 10 }, paper_bgcolor: "#0000", plot_bgcolor: "#0000", font: { family: "sans-serif", size: 12 },
   };
   return { data: [...bands, ...lines], layout };

@@ -95,7 +95,7 @@ def interval(value: float, low: float, high: float, digits: int = 4) -> str:
 def in_lines(text: str, letters: int) -> list[str]:
     """Broken only at spaces, brackets and commas, so never inside a number. A line may be longer than was asked."""
     lines = [""]
-    for word in re.split(r"(?<= )|(?<=,)(?!\d)|(?=\[)", text) if len(text) > letters else [text]:
+    for word in re.split(r"(?<=[^=] )(?!=)|(?<=,)(?!\d)|(?=\[)", text) if len(text) > letters else [text]:
         if lines[-1] and len(lines[-1] + word.rstrip()) > letters:
             lines.append("")
         lines[-1] += word

@@ -53,7 +53,7 @@ def to_latex(standings: Standings, layout: Layout = "wide", width: float = 6.5, 
 def _letters(cell: Cell) -> float:
     """About how wide it is set."""
     if not (printed := cell.printed):
-        return 1 + max(map(len, in_lines(cell.word, _NAME)))
+        return 1 + max(len(line) + 2 * (i > 0) for i, line in enumerate(in_lines(cell.word, _NAME)))
     reach = 2 + max(len(printed.below), len(printed.above))
     return 1.05 * len(printed.mean) + 0.8 * reach + 6 * bool(printed.exponent)
 
@@ -102,7 +102,9 @@ def _stacked(lines: list[str], side: str) -> str:
 def _set(cell: Cell) -> str:
     marked = {Mark.NONE: "{}", Mark.BEST: r"\textbf{{{}}}"}.get(cell.mark, r"\underline{{{}}}").format
     if not (printed := cell.printed):
-        return marked(_stacked(in_lines(cell.word, _NAME), "l"))
+        lines = [marked(escaped(each)) for each in in_lines(cell.word, _NAME)]
+        hanging = r"\\\quad ".join(lines)  # its first line is level with the row's numbers
+        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{hanging}\end{{tabular}}" if len(lines) > 1 else hanging
     text = marked(printed.mean.replace("-", "$-$"))
     if printed.below:
         above, below = (each.replace(",", "{,}") for each in (printed.above, printed.below))

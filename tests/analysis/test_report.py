@@ -14,6 +14,7 @@ from support import HOSTILE, SWITCH, assert_same_numbers, cli, run, write, write
 import banditbench
 from banditbench.analysis.formatting import printed_row
 from banditbench.analysis.report import Report
+from banditbench.analysis.report.paths import without_paths
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -198,6 +199,19 @@ def test_merged_failed_and_single_run_results(opened):
     assert "too few runs" in page.inner_text(".answer") and "±" not in page.inner_text("table.means")
     page = opened(page_of(mixed.sel(policy="bad")))
     assert "no overall verdict" in page.inner_text(".answer") and not page.locator(".chart").count()
+
+
+def test_folders_go_and_divisions_stay(results):
+    code = 'x = a /b/c + 1 / 2\nopen("/home/some one/m.csv")'
+    given = {
+        "file": "/home/some one/m.csv",
+        "note": 'see /usr/x\n"this", and C:\\Users\\me\\y.txt or http://a.invalid/b/c',
+    }
+    marked = results.assign(scenario_parameters=("scenario", np.array([json.dumps(given)] * 3, object)))
+    found = without_paths(marked.assign_attrs(plugin_files=json.dumps({"/home/me/p.py": {"p.py": code}})))
+    assert json.loads(found.attrs["plugin_files"]) == {"p.py": {"p.py": 'x = a /b/c + 1 / 2\nopen("m.csv")'}}
+    cleaned = json.loads(found.scenario_parameters.values[0])
+    assert cleaned == {"file": "m.csv", "note": 'see x\n"this", and y.txt or http://a.invalid/b/c'}
 
 
 def test_the_page_alone_repeats_the_experiment_and_names_no_folder_of_the_senders(opened, monkeypatch):

@@ -84,7 +84,7 @@ def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omission
     shown = displayed(part)
     marked = dict(zip(part["policy"].values, notes.marked_policies(shown), strict=True))
     with located("highlight"):
-        highlighted = [marked[each] for each in selected(part, "policy", wanted.highlight)]
+        highlighted = [marked[each] for each in selected(dataset, "policy", wanted.highlight) if each in marked]
     texts = [f"{name}{each.values.tolist()}" for name, each in shown.coords.items() if each.dtype.kind in "OU"]
     with style.styled("".join([wanted.title, *texts]), preferred=ax is None):
         # While there are colours for all, a policy looks the same in each figure of a result.

@@ -22,7 +22,8 @@ from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
 from banditbench.analysis.overview import basis_of_ranking, places_of, sizes_of
 from banditbench.analysis.report import sections
 from banditbench.analysis.report.explorer import explorer_data
-from banditbench.analysis.report.repeating import recipe_for, without_paths
+from banditbench.analysis.report.paths import without_paths
+from banditbench.analysis.report.repeating import recipe_for
 from banditbench.analysis.standings import Standings
 from banditbench.analysis.tables import commentary, records, summary_as_csv
 from banditbench.results.dimensions import with_all_dimensions

@@ -1,11 +1,10 @@
-"""What a reader of the report needs to repeat its experiment, with none of the sender's folders."""
+"""What a reader of the report needs to repeat its experiment."""
 
 import json
 import re
 import shlex
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
@@ -18,7 +17,6 @@ from banditbench.results.dimensions import runs_of
 from banditbench.results.suites import suite_of, tuned_in
 from banditbench.suite.writing import as_toml
 
-_FOLDERS = re.compile(r"""(?<![\w:/.\\)\]<])(?:[A-Za-z]:\\+|~?/)(?:[^\s/\\"'=,:<>]+[/\\]+)+""")
 _SUITE = "repeat.toml"
 
 
@@ -30,41 +28,6 @@ class Recipe:
     commands: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     lacking: list[str] = field(default_factory=list)
-
-
-def without_paths(dataset: xr.Dataset) -> xr.Dataset:
-    """Its texts name files without their folders."""
-    plugins = json.loads(dataset.attrs["plugin_files"])
-    known = [*(str(Path(each).parent) for each in plugins), str(Path.cwd()), str(Path.home())]  # they may hold spaces
-    folders = re.compile("|".join([*(re.escape(each) + r"[/\\]" for each in known if " " in each), _FOLDERS.pattern]))
-
-    def cleaned(text: Any) -> Any:
-        return _FOLDERS.sub("", folders.sub("", text)) if isinstance(text, str) and re.search(r"[/\\]", text) else text
-
-    texts = {
-        name: each.copy(data=np.vectorize(cleaned, [object])(each.values))
-        for name, each in dataset.variables.items()
-        if each.dtype == object and name not in DISPLAY_NAMES and each.size
-    }
-    # Two names may differ only in their folders, and must then keep them apart.
-    for dimension in DISPLAY_NAMES:
-        names = [cleaned(each) for each in dataset[dimension].values]
-        numbered = (
-            [f"{name} ({i + 1})" if names.count(name) > 1 else name for i, name in enumerate(names)]
-            if len(set(names)) < len(names)
-            else names
-        )
-        dataset = dataset.assign_coords({dimension: np.array(numbered, object)})
-    sources = {
-        PureWindowsPath(path).name: {name: cleaned(text) for name, text in each.items()}
-        for path, each in plugins.items()
-    }
-    attributes = {
-        "suite": cleaned(dataset.attrs["suite"]),
-        "title": cleaned(dataset.attrs["title"]),
-        "plugin_files": json.dumps(sources),
-    }
-    return dataset.assign(texts).assign_attrs(attributes)
 
 
 def recipe_for(dataset: xr.Dataset, file: str) -> Recipe:

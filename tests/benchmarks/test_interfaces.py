@@ -11,7 +11,7 @@ from timing import FIGURES, bernoulli, least_seconds
 
 import banditbench
 from banditbench.analysis.figures import render
-from banditbench.analysis.report import Report
+from banditbench.execution.reporting import report_of
 from banditbench.results.files import save
 from banditbench.system import cache as cache_folder
 
@@ -101,7 +101,7 @@ ANALYSES = {
     "growth": lambda size, path: result(size).bandit.growth(),
     "export": lambda size, path: result(size).bandit.table("csv"),
     "figure": lambda size, path: render(result(size).isel(scenario=slice(9)).bandit.plot(), "png"),
-    "report": lambda size, path: Report(result(size), path.name).content(),
+    "report": lambda size, path: report_of(path),
 }
 
 

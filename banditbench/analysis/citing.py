@@ -5,8 +5,8 @@ import re
 
 import xarray as xr
 
+from banditbench.analysis.selection import that_ran
 from banditbench.api.errors import InputError
-from banditbench.model.status import Status
 from banditbench.registry.catalogue import Kind, Registry
 from banditbench.registry.citations import bibtex_of
 from banditbench.results.dimensions import with_all_dimensions
@@ -17,9 +17,7 @@ _PLUGINS = {"policy": ("algorithm", Kind.POLICY), "scenario": ("environment", Ki
 
 def bibliography(dataset: xr.Dataset) -> str:
     """What was skipped or failed everywhere is not cited. A comment says what each work is for."""
-    dataset = with_all_dimensions(dataset)
-    ran = dataset["status"] == Status.OK
-    dataset = dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
+    dataset = that_ran(with_all_dimensions(dataset))
     users: dict[str, dict[str, None]] = {_own_entry(dataset): {"banditbench": None}}
     for dimension, (coordinate, kind) in _PLUGINS.items():
         recorded = dataset[f"{dimension}_bibtex"].values if f"{dimension}_bibtex" in dataset else None

@@ -21,6 +21,10 @@ class Interval:
     def __getitem__(self, index: Any) -> "Interval":
         return Interval(self.value[index], self.low[index], self.high[index])
 
+    def excludes(self, level: float) -> NDArray[np.bool_]:
+        """False where there is no interval."""
+        return (self.low > level) | (self.high < level)
+
 
 @dataclass(frozen=True)
 class PairedTest:
@@ -39,8 +43,7 @@ class PairedTest:
         return np.where(difference.has_enough_runs, difference.p_value(self.comparisons), np.nan)
 
     def tells_apart(self, ours: Estimate, theirs: Estimate) -> NDArray[np.bool_]:
-        difference = self.difference(ours, theirs)
-        return ours.has_enough_runs & theirs.has_enough_runs & ((difference.low > 0) | (difference.high < 0))
+        return ours.has_enough_runs & theirs.has_enough_runs & self.difference(ours, theirs).excludes(0)
 
     def ratio(self, ours: Estimate, theirs: Estimate) -> Interval:
         """Its interval holds each r for which `ours` cannot be told from r times `theirs` (Fieller's method).

@@ -103,7 +103,7 @@ class Ranking:
         enough = pooled.has_enough_runs & pooled[leader].has_enough_runs
         lead = self._lead(slice(None), leader)
         level = 1 if self.by_ratio else 0
-        return {"rank": ranks, "tied": ~(enough & ((lead.low > level) | (lead.high < level))), "enough_runs": enough}
+        return {"rank": ranks, "tied": ~(enough & lead.excludes(level)), "enough_runs": enough}
 
     def _lead(self, ours: slice | int, theirs: list[int] | int) -> Interval:
         """A ratio if there can be one, and else a difference."""

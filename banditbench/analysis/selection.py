@@ -10,6 +10,7 @@ from banditbench.analysis.formatting import tidy
 from banditbench.api.errors import InputError
 from banditbench.model.labels import select, spell_value
 from banditbench.model.names import proper_name
+from banditbench.model.status import Status
 
 
 def narrowed(
@@ -19,6 +20,12 @@ def narrowed(
         if patterns:
             dataset = dataset.sel({dimension: selected(dataset, dimension, patterns)})
     return dataset
+
+
+def that_ran(dataset: xr.Dataset) -> xr.Dataset:
+    """Without the scenarios and the policies of which every pair was skipped or failed."""
+    ran = dataset["status"] == Status.OK
+    return dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
 
 
 def selected(dataset: xr.Dataset, dimension: str, patterns: str | Sequence[str]) -> list[str]:

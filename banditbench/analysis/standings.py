@@ -132,7 +132,7 @@ class Standings:
         outcomes = [
             (np.isnan(difference.value), Outcome.NONE),
             (~(ours.has_enough_runs & theirs.has_enough_runs), Outcome.TOO_FEW),
-            (self.doubted[:, None] | ~((difference.low > 0) | (difference.high < 0)), Outcome.TIE),
+            (self.doubted[:, None] | ~difference.excludes(0), Outcome.TIE),
             (self.misses_more[:, [first]] | self.misses_more[:, others] | (self.sign == 0), Outcome.NONE),
             (self.sign * difference.value < 0, Outcome.FIRST),
         ]

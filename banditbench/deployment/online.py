@@ -52,8 +52,7 @@ def online(
         InputError: If something given cannot be used, or the policy needs more. The message says what to pass.
     """
     registry = Registry()
-    for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
-        registry.add(plugin)
+    registry.add_all(plugins)
     if isinstance(policy, type):
         registry.add(policy)
     if seed is not None and not (is_integer(seed) and seed >= 0):

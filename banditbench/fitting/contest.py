@@ -66,7 +66,7 @@ def why_arms_look_alike(log: History, best: Model) -> str:
     """If the best model predicts hardly better than it does with the arms' names taken away; else ""."""
     nameless = History(["any"], log.rewards, np.zeros(len(log), np.int64))
     squares = _held_out_squares(best.environment, nameless)
-    variance = squares[best.fit.name].mean() * len(squares[best.fit.name]) / len(log)
+    variance = squares[best.fit.name].sum() / len(log)
     if variance > best.error**2 * math.exp(2 * _LEAST_GAIN / len(log)):
         return ""
     return "the log is too thin, or its arms are alike: knowing the arm does not help to predict a held-out reward"
@@ -87,7 +87,7 @@ def _held_out_squares(environment: type[Environment], log: History) -> dict[str,
 
 def _fits(environment: type[Environment], history: History, seen: Flags) -> list[Fit]:
     try:
-        fits = [replace(each) for each in environment.fit_to(history, seen)]
+        fits = [replace(each) for each in environment.fit_to(history, seen)]  # raises unless they are dataclasses
         for predictions in (np.asarray(each.predictions) for each in fits if each.predictions is not None):
             if predictions.shape != (len(history),) or not np.isfinite(predictions).all():
                 raise InputError("`predictions` should hold a finite number for each row")

@@ -69,8 +69,7 @@ def fit(
         plugins: Loose files or classes, whose environments may offer models too.
     """
     registry, path = Registry(), None if output is None else Path(output)
-    for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
-        registry.add(plugin)
+    registry.add_all(plugins)
     inputs = [Path(log)] if isinstance(log, str | Path) else []
     if path:
         if path.suffix.lower() != ".toml":

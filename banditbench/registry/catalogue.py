@@ -95,6 +95,11 @@ class Registry:
         self._admit(entries)
         return [self.find(entry.kind, entry.name) for entry in entries]
 
+    def add_all(self, plugins: Iterable[str | Path | type] | str | Path | type) -> None:
+        """One plugin may stand for a list of one."""
+        for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
+            self.add(plugin)
+
     def sources(self) -> dict[str, dict[str, str]]:
         """For each loose file that was added, its text and that of the helpers beside it."""
         return {str(path): sources_of(path, modules) for path, modules in self._loose_modules.items()}

@@ -20,7 +20,7 @@ from banditbench.analysis.figures.play import arm_shares, one_run
 from banditbench.analysis.figures.spread import distribution, performance_profile
 from banditbench.analysis.figures.sweeps import against_parameter, cost_against_queries
 from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
-from banditbench.analysis.selection import narrowed, selected, varying
+from banditbench.analysis.selection import narrowed, selected, that_ran, varying
 from banditbench.api.errors import InputError, located
 from banditbench.model.labels import matches
 from banditbench.model.specs import FigureSpec, Names
@@ -67,9 +67,7 @@ def wanted_figures(dataset: xr.Dataset) -> dict[str, FigureSpec]:
 
 def part_for(dataset: xr.Dataset, wanted: FigureSpec) -> xr.Dataset:
     """The scenarios and the policies that a figure shows."""
-    dataset = narrowed(with_all_dimensions(dataset), wanted.scenarios, wanted.policies)
-    ran = dataset["status"] == Status.OK
-    return dataset.isel(scenario=ran.any("policy").values, policy=ran.any("scenario").values)
+    return that_ran(narrowed(with_all_dimensions(dataset), wanted.scenarios, wanted.policies))
 
 
 def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omissions: bool = False) -> Figure:
@@ -100,7 +98,8 @@ def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omission
 
 def caption_of(dataset: xr.Dataset, wanted: FigureSpec) -> str:
     """What it shows, for a reader who cannot see it."""
-    part = displayed(part_for(dataset, wanted))
+    part = part_for(dataset, wanted)
+    omitted, part = _omissions(dataset, part), displayed(part)
     wanted = _with_metric(dataset, wanted)
     what = _KINDS[wanted.kind][1].format(
         metric=title_of(wanted.metric), x=style.plain(wanted.x), y=style.plain(wanted.y)
@@ -109,7 +108,6 @@ def caption_of(dataset: xr.Dataset, wanted: FigureSpec) -> str:
         ", ".join(names) if len(names := part[each].values.tolist()) <= _MOST_NAMED else f"{len(names):,} {plural}"
         for plural, each in reversed(_DIMENSIONS.items())
     )
-    omitted = _omissions(dataset, part_for(dataset, wanted))
     sentences = [wanted.title, what, f"It shows {policies} in {scenarios}", omitted and f"That is {omitted}"]
     sentences += notes.privileges(part)
     return " ".join(f"{each}." for each in sentences if each)

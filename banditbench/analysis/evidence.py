@@ -23,7 +23,7 @@ class Evidence:
     def __init__(self, standings: Standings, claim: ClaimSpec) -> None:
         self.scenarios, self.policies = list(claim.scenarios), list(claim.policy)
         self.metric, self.sign, self.test = standings.metric, standings.sign, standings.test
-        self._standings, self._same_runs = standings, claim.same_runs
+        self._standings, self._same_runs, self._trifle = standings, claim.same_runs, claim.trifle
         self.is_exact = bool(claim.same_runs)
         scenarios, policies = (set(standings.values[name].values) for name in ("scenario", "policy"))
         if scenarios.isdisjoint(self.scenarios) or policies.isdisjoint(self.policies):
@@ -43,7 +43,9 @@ class Evidence:
         return values.where(values.count("run") == wanted)
 
     def means(self, policies: Sequence[str]) -> Estimate:
-        return self.mean_of(self.values(policies).values)
+        """With the claim's trifle added to each run."""
+        trifle = sum(share * self.values([policy]).values for policy, share in self._trifle.items())
+        return self.mean_of(self.values(policies).values + trifle)
 
     def mean_of(self, values: np.ndarray) -> Estimate:
         mean = Estimate.of_mean(values)

@@ -27,6 +27,7 @@ class Environment:
         compiled: Whether to run this same class as machine code.
         metric_names: The result variables that `metrics` fills, each with the way that is better.
         has_lucky_ties: Whether an arm that is not the best may have no regret in a round, by chance.
+        fixed_by: The parameter, if any, that stands in for `rng` when it is given. One build then serves all runs.
         examples: Small sets of parameters, for `banditbench plugin check` to play.
         problem: What policies are told.
         last_event: The last round for which the scenario schedules something. A suite whose
@@ -39,6 +40,7 @@ class Environment:
     compiled: ClassVar[bool] = False
     metric_names: ClassVar[MetricNames] = ()
     has_lucky_ties: ClassVar[bool] = False
+    fixed_by: ClassVar[str] = ""
     examples: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     problem: Problem
     last_event: int = 0

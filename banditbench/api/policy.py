@@ -22,12 +22,14 @@ class Policy:
         bibtex: The works to cite for it. Default: the `Source:` in its docstring.
         compiled: Whether to run this same class as machine code.
         metric_names: The result variables that `metrics` fills, each with the way that is better.
+        learns_scale: Whether it takes rewards of any size untold, so that `online` needs no range for it.
     """
 
     name: ClassVar[str]
     bibtex: ClassVar[str]
     compiled: ClassVar[bool] = False
     metric_names: ClassVar[MetricNames] = ()
+    learns_scale: ClassVar[bool] = False
 
     def __init__(self, problem: Problem) -> None:
         pass

@@ -89,6 +89,7 @@ class Online:
             self.policy, self._takes_late = self._built(variant)
         # Gaussian rewards may be of any size, unless the policy relies on a range that nobody gave.
         is_checked = fields["noise"] is None or (is_guessed and "reward_range" in fields["hints"].read)
+        is_checked &= not (is_guessed and self.policy.learns_scale)
         self._limits = (low - margin, high + margin) if is_checked else (-math.inf, math.inf)
 
     def select(self, *, features: Any = None, available: Any = None) -> int:

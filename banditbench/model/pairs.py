@@ -57,7 +57,7 @@ class Scenario:
     @property
     def is_drawn(self) -> bool:
         """Whether each run has an instance of its own."""
-        return takes(self.cls, "rng")
+        return takes(self.cls, "rng") and self.parameters.get(self.cls.fixed_by) is None
 
     @property
     def is_built_in(self) -> bool:

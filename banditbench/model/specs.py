@@ -75,6 +75,7 @@ class ClaimSpec(Section):
     pooled: bool = False
     ratio_to: Names | None = None
     between: Range | None = None
+    trifle: dict[str, Positive] = {}  # noqa: RUF012
     equals: float | dict[str, float] | None = None
     tolerance: NonNegative = 0
     spread: NonNegative | dict[str, NonNegative] = 0
@@ -115,6 +116,10 @@ class ClaimSpec(Section):
         for key in ("beats", "ratio_to"):
             if isinstance(rivals := getattr(self, key), str | list):
                 changes[key] = select([each for each in policies if each not in changes["policy"]], rivals, "rival")
+        if self.trifle:
+            changes["trifle"] = {
+                name: share for pattern, share in self.trifle.items() for name in select(policies, pattern, "policy")
+            }
         return self.model_copy(update=changes)
 
     def renamed(self, scenarios: Mapping[str, str], policies: Mapping[str, str]) -> Self:
@@ -122,7 +127,8 @@ class ClaimSpec(Section):
         changes: dict[str, Any] = {}
         for key, value in self.given().items():
             if isinstance(value, dict):
-                changes[key] = {scenarios.get(name, name): each for name, each in value.items()}
+                names = policies if key == "trifle" else scenarios
+                changes[key] = {names.get(name, name): each for name, each in value.items()}
             elif isinstance(value, list):
                 changes[key] = [(scenarios if key == "scenarios" else policies).get(name, name) for name in value]
         return self.model_copy(update=changes)
@@ -132,6 +138,7 @@ class ClaimSpec(Section):
             "by": [ClaimKind.BEATS],
             "pooled": [ClaimKind.BEATS],
             "between": [ClaimKind.BETWEEN, ClaimKind.RATIO_TO],
+            "trifle": [ClaimKind.RATIO_TO, ClaimKind.BEATS],
             "tolerance": [ClaimKind.EQUALS],
             "spread": [ClaimKind.EQUALS],
             "runs": [ClaimKind.EQUALS],
@@ -140,6 +147,8 @@ class ClaimSpec(Section):
         for key, kinds in belongs.items():
             if key in self.model_fields_set and self.kind not in kinds:
                 raise InputError(f"{key}: it goes with `{kinds[-1]}`, not with `{self.kind}`")
+        if self.trifle and isinstance(self.beats, dict):
+            raise InputError("trifle: it goes with rivals that are played, not with published numbers")
         if self.kind is ClaimKind.RATIO_TO and self.between is None:
             raise InputError("between: it is required with `ratio_to`")
         for key in ("between", "exponent"):

@@ -27,7 +27,7 @@ def policy_key(pair: Pair) -> int:
 
 def build_environment(scenario: Scenario, run: int = 0) -> Environment:
     arguments = _unshared(scenario.parameters)
-    if scenario.is_drawn:
+    if takes(scenario.cls, "rng"):
         arguments["rng"] = generator_at(key_of(world_key(scenario), "instances"), run)
     constructor: Any = scenario.cls
     environment: Environment = constructor(scenario.horizon, **arguments)

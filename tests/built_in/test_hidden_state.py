@@ -99,6 +99,31 @@ def test_drawn_instances_keep_their_rules():
         assert table[0].min() >= 8 and table[0].max() <= 10
 
 
+def test_drawn_lags_may_be_sparse_or_seasonal():
+    rng = np.random.default_rng(0)
+    sparse, seasonal = (RandomAutoregressive(9, rng, 50, 7, lags=each).by_term[1:] for each in ("sparse", "seasonal"))
+    assert set(np.count_nonzero(sparse, axis=0)) == {1, 2} and sparse.any(axis=1).all()
+    assert np.flatnonzero(seasonal.any(axis=1)).tolist() == [0, 6]
+    np.testing.assert_allclose([sparse.sum(axis=0), seasonal.sum(axis=0)], 0.95)
+
+
+def test_drawn_means_may_be_scaled_and_gradual():
+    plain = RandomPiecewise(1000, None, redraw=True, moving=1, instance=1)
+    keys = {"span": (-10, 30), "gradual": True, "rewards": "gaussian", "noise": 2}
+    moved = RandomPiecewise(1000, None, redraw=True, moving=1, instance=1, **keys)
+    np.testing.assert_allclose(moved.means[plain.starts[:-1] - 1], -10 + 40 * plain.means)
+    np.testing.assert_allclose(np.diff(moved.means[: plain.starts[1]], 2, axis=0), 0, atol=1e-12)
+    for span, cause in [((1, 0), "below its second"), ((0, 2), "outside")]:
+        with pytest.raises(ValueError, match=f"span: .*{cause}"):
+            RandomPiecewise(1000, None, span=span, instance=1)
+
+
+def test_a_numbered_instance_is_the_same_in_all_runs_and_under_any_seed():
+    scenario = {"environment": "random-autoregressive", "noise": 0, "sweep": {"instance": [0, 1]}}
+    rewards = [run(scenario, ["uniform"], seed=seed).optimal_reward.values[:, 0] for seed in (0, 1)]
+    assert [len(np.unique(each)) for each in np.hstack(rewards)] == [1, 1] and len(np.unique(rewards)) == 2
+
+
 def test_each_run_has_its_own_instance_and_all_policies_share_it():
     scenario = {"environment": "random-autoregressive", "noise": 0}
     results = run(scenario, ["uniform", "ar-ucb"])

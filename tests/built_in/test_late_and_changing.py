@@ -19,7 +19,6 @@ from banditbench_plugins.policies.forgetting_ucb import DiscountedUcb, SlidingWi
 from banditbench_plugins.policies.kl_ucb import KlUcb
 from banditbench_plugins.policies.raw_ucb import RawUcb
 from banditbench_plugins.policies.restart import Restart, RestartOracle
-from banditbench_plugins.policies.robust_ar import RobustAr
 from banditbench_plugins.policies.thompson import SlidingWindowThompson, Thompson
 from banditbench_plugins.policies.ucb1 import Ucb1
 
@@ -56,8 +55,7 @@ def test_a_delay_that_never_comes_about_changes_no_policys_play():
 def test_no_policy_plays_an_unavailable_arm_and_most_can_play():
     sleepy = [{**each, "name": "sleepy " + each["environment"], "availability": 0.4} for each in (SWITCH, WORLDS[2])]
     sleepy.append({**sleepy[0], "name": "late", "delay": {"mean": 6}, "batch": 5})
-    fitting = [name for name in POLICIES if name not in ("ar-ucb", "robust-ar")]
-    fitting += ["ar-ucb[intercept_bound=1,noise=1,order=1]", "robust-ar[intercept_bound=1,noise=1,order=1]"]
+    fitting = [{"ar-ucb": "ar-ucb[intercept_bound=1,noise=1,order=1]"}.get(name, name) for name in POLICIES]
     results = played([*sleepy, *WORLDS], fitting, 120).isel(scenario=slice(3))
     assert "failed" not in results.status, results.reason.values[results.status.values == "failed"]
     never = set(results.algorithm.values[(results.status != "ok").all("scenario")])
@@ -142,7 +140,8 @@ def test_several_rewards_between_two_plays_all_count():
         sampler.update(0, 0.5)
         watcher.update(0, reward)
     watcher.select(2, rng)
-    assert 48 <= sampler.sums[0] <= 52 and watcher.filter.means[0] > 0.85
+    belief = watcher.filter
+    assert 48 <= sampler.sums[0] <= 52 and belief.gauge.origin + belief.gauge.unit * belief.means[0] > 0.85
 
 
 def test_a_window_shorter_than_a_batch_still_finds_a_change():
@@ -166,15 +165,6 @@ def test_play_past_the_horizon_still_finds_a_change_in_a_neglected_arm(build):
         arms.append(policy.select(t, rng))
         policy.update(arms[-1], float(rng.random() < [0.5, 0.1 if t < 500 else 0.95][arms[-1]]))
     assert np.mean(arms[-500:]) > 0.7
-
-
-def test_robust_ar_stays_optimistic_past_its_horizon():
-    problem = Problem(arms=2, horizon=10, noise=1.0, order=0, intercept_bound=1.0)
-    policy, rng = RobustAr(problem), np.random.default_rng(0)
-    for t in range(1, 200):
-        arm = policy.select(t, rng)
-        assert t == 1 or (policy.indices > policy.fit.means[:2]).all()
-        policy.update(arm, rng.normal())
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,7 @@ MORE = {
         "noise": 1,
         "hints": {"radius": 0.5, "norms": dict.fromkeys(["output", "powers", "input", "direct", "state_noise"], 1.0)},
     },
-    **{
-        name: {"noise": 1, "order": 2, "intercept_bound": 1}
-        for name in ("ar-ucb", "robust-ar", "ar2", "ar2-experiments")
-    },
+    **{name: {"noise": 1, "order": 2, "intercept_bound": 1} for name in ("ar-ucb", "ar2", "ar2-experiments")},
 }
 LEARNERS = [
     each.name for each in Registry().entries("policy") if each.origin == "banditbench" and "oracle" not in each.name
@@ -61,9 +58,21 @@ def test_without_a_horizon_a_policy_plays_or_says_what_to_pass(name):
     try:
         bandit = online(arms=3, **given)
     except InputError as error:
-        assert "pass `horizon`" in str(error) and name not in ("ucb1", "thompson", "tsallis-inf", "raw-ucb", "ar-ucb")
+        endless = "ucb1", "thompson", "tsallis-inf", "raw-ucb", "ar-ucb", "robust-ar", "adaptive-query"
+        assert "pass `horizon`" in str(error) and name not in endless
     else:
         assert len(play(bandit, 30, 0)) == 30
+
+
+@pytest.mark.parametrize("name", ["adaptive-query", "robust-ar"])
+def test_a_policy_that_learns_the_scale_needs_no_range_but_keeps_to_one_that_is_given(name):
+    bandit, rng, arms = online(name, arms=2, seed=0), np.random.default_rng(0), []
+    for _ in range(200):
+        arms.append(bandit.select())
+        bandit.update(arms[-1], rng.normal([300, 700][arms[-1]], 100))
+    assert np.mean(arms) > 0.9
+    with pytest.raises(InputError, match="outside"):
+        online(name, arms=2, reward_range=(0, 10)).update(0, 11)
 
 
 @pytest.mark.parametrize("label", ["sw-ucb[window=50]", "sw-thompson[window=50]", "exp3s[rate=0.2,share=0.01]"])

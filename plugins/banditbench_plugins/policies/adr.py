@@ -10,7 +10,6 @@ from banditbench import PolicyPart, Problem, argmax
 from banditbench_plugins.detectors.splits import Adwin
 from banditbench_plugins.knobs import Risk
 from banditbench_plugins.papers import cite
-from banditbench_plugins.policies.horizons import rounds_left
 from banditbench_plugins.policies.restart import Restart
 from banditbench_plugins.policies.thompson import Thompson
 
@@ -47,7 +46,7 @@ class Adr(Restart):
     def select(self, t: int, rng: Generator) -> int:
         age = self.age = self.age + 1
         if age == 1:
-            self.block_end = self.stretch = self.arms * max(1, math.ceil(math.log2(rounds_left(t, self.horizon) + 1)))
+            self.block_end = self.stretch = self.arms * max(1, math.ceil(math.log2(_rounds_left(t, self.horizon) + 1)))
             self.chosen[:] = 0
         first_block = self.block_end == self.stretch
         if age == (self.block_end if first_block else self.block_end - self.stretch) + 1:
@@ -67,3 +66,10 @@ class Adr(Restart):
     def begin_again(self, origin: int) -> None:
         super().begin_again(origin)
         self.age = 0
+
+
+def _rounds_left(t: int, horizon: int) -> int:
+    """Play may outlast the horizon, which then doubles."""
+    while horizon < t:
+        horizon *= 2
+    return horizon - t

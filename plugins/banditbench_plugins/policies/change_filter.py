@@ -1,94 +1,182 @@
-"""A posterior over every arm's mean, in a world whose means jump now and then, often several at once."""
+"""A posterior over each arm's mean, in a world whose means drift and jump at a rate that is not known."""
+
+import math
 
 import numpy as np
 
-from banditbench import Problem
+from banditbench_plugins.policies.gauge import Gauge
 
-# The grid is finer towards 0 and 1, as far as rewards can tell means apart. A fresh mean is uniform.
-_EDGES = np.sin(np.linspace(0, np.pi / 2, 33)) ** 2
-_POINTS, _FRESH = (_EDGES[:-1] + _EDGES[1:]) / 2, np.diff(_EDGES)
-_FADING = 0.01  # the chance in each round that a change stops counting as recent
-_LONE = 0.1  # an arm's own changes, as a share of the joint ones
+_KEPT = 4  # hypotheses for each arm
+_FIRST_ROUNDS = 5000  # in which the first guess of changes is expected
+_FEWEST_CHANGES = 0.15
+_LEARNING = 0.5  # the changes that each unexpected one adds to the estimate
+_SPEEDUP = 0.14  # by which that grows with the estimate, so that a busy world is soon recognised
+_DRIFT = 0.15  # the variance that means gain by drifting, per change and squared spread
+_ALARM = 0.6  # unexpected changes in one arm
+_FREE_ARMS = 48  # beyond these, each arm puts reviews a round further apart
+_TAIL = 1.3  # how fast `excess` falls
 
 
 class ChangeFilter:
-    """Two hypotheses, "calm" and "a joint change was recent", each with a grid of means for every arm.
+    """Each arm has a few hypotheses about when it last changed, each with the count and the sum of its rewards since.
 
-    Evidence that one arm has moved raises the second hypothesis, in which the others have probably moved too.
+    A reward adds the hypothesis that the arm has just changed, and the two most alike neighbours then merge. An arm
+    that is not looked at costs nothing: one clock, `exposure`, counts the changes that any arm is expected to have had.
 
     Attributes:
-        recent: The probability of the second hypothesis.
-        means: Each arm's posterior mean.
-        gains: Each arm's expected excess over the bar that `advance` was given.
+        means, deviations: Of each arm's posterior at its last reward, in the gauge's units.
+        bar: The level to beat, which the owner sets.
+        gains: Each arm's expected excess over that, as of `update_gain`.
+        alarms: How often an arm was found to have changed.
     """
 
-    def __init__(self, problem: Problem, changes: float, moving: float, linked: bool) -> None:
-        # Arms come last, padded to whole vector registers, so one instruction serves several arms.
-        lanes = -(-problem.arms // 8) * 8
-        self.horizon, self.changes, self.moving, self.linked = problem.horizon, changes, moving, linked
-        self.calm, self.moved = np.outer(_FRESH, np.ones(lanes)), np.outer(_FRESH, np.ones(lanes))
-        # For each hypothesis and arm: the grid's total, which is 1 but for rounding, and its mean.
-        self.totals, self.centres = np.ones((2, lanes)), np.full((2, lanes), 0.5)
-        # This round's likelihood of a mean θ is level + slope·θ.
-        self.level, self.slope = np.ones(lanes), np.zeros(lanes)
-        self.scales, self.carried = np.ones((2, lanes)), np.full(lanes, 0.5)
-        self.means, self.gains = np.full(lanes, 0.5), np.zeros(lanes)
-        self.recent = self.seen_changes = 0.0
-        self.t = 0
+    def __init__(self, arms: int, changes: float, moving: float) -> None:
+        self.gauge, self.changes, self.moving = Gauge(arms), changes, moving
+        self.weights, self.counts, self.sums = (np.zeros((arms, _KEPT + 1)) for _ in range(3))  # the oldest first
+        self.weights[:, 0] = 1.0
+        self.levels, self.variances = np.zeros((arms, _KEPT + 1)), np.ones((arms, _KEPT + 1))  # of the mean under each
+        self.surplus = np.zeros((arms, _KEPT + 1))  # how many more changes each implies than their average
+        self.means, self.deviations, self.gains = np.zeros(arms), np.zeros(arms), np.zeros(arms)
+        self.evidence = np.zeros(arms)  # unexpected changes, since the arm's last alarm
+        # `calm` is the part of `exposure` that no alarm caused.
+        self.exposure = self.calm = self.bar = 0.0
+        self.exposure_at, self.calm_at = np.zeros(arms), np.zeros(arms)  # each arm's last reward
+        self.rounds = self.next_review = self.alarms = 0
 
-    def has_note_on(self, arm: int) -> bool:
-        return bool(self.slope[arm] != 0)
+    def advance(self) -> None:
+        self.rounds += 1
+        rate = self.changes / ((self.rounds + _FIRST_ROUNDS) * math.sqrt(len(self.means)))
+        self.exposure, self.calm = self.exposure + rate, self.calm + rate
 
-    def note(self, arm: int, reward: float) -> None:
-        """An arm takes one between two calls of `advance`. Fractions are carried over until they make a success."""
-        total = self.carried[arm] + reward
-        success = 1.0 if total >= 1 else 0.0
-        self.carried[arm] = total - success
-        self.level[arm], self.slope[arm] = 1 - success, 2 * success - 1
+    def chance_of_change(self, arm: int) -> float:
+        """Since its last reward."""
+        exposure: float = self.exposure - self.exposure_at[arm]
+        return exposure / (1 + exposure)
 
-    def advance(self, bar: float) -> None:
-        """Take in what was noted, and move on by a round."""
-        self.t += 1
-        lanes, calm, moved = len(self.means), 1 - self.recent, self.recent
-        for arm in range(lanes):
-            for side in range(2):
-                self.scales[side, arm] = (
-                    self.level[arm] * self.totals[side, arm] + self.slope[arm] * self.centres[side, arm]
-                )
-        odds = 1.0
-        for arm in range(lanes):
-            odds = min(1e100, odds * (self.scales[1, arm] / self.scales[0, arm]))
-        recent = min(1 - 1e-12, moved * odds / (calm + moved * odds))
+    def add(self, arm: int, reward: float) -> None:
+        reward = self.gauge.tamed(reward)
+        factor = self.gauge.make_room_for(reward)
+        if factor < 1:
+            self.sums *= factor
+        reward = self.gauge.measure(arm, reward)
+        if self.gauge.is_ready:
+            if self.rounds >= self.next_review or self.gauge.is_stale:
+                self.review()
+            chance, calm = self.chance_of_change(arm), self.calm - self.calm_at[arm]
+            # A change that follows another arm's alarm is part of the same event, and is not counted again.
+            own = calm * (1 - chance) / chance if chance > 0 else 0.0
+            self.allow_for_change(arm, chance, own, calm)
+            self.learn_rate(arm, self.weigh(arm, reward) - chance * own)
+            self.merge_closest(arm)
+            self.summarise(arm)
+        else:
+            self.counts[arm, 0] += 1
+            self.sums[arm, 0] += reward
+        self.exposure_at[arm], self.calm_at[arm] = self.exposure, self.calm
 
-        self.seen_changes += recent * _FADING
-        rate = min(0.5, (self.changes + self.seen_changes) / (self.horizon + self.t))
-        joint, lone = (rate, _LONE * rate) if self.linked else (1e-100, (self.moving + _LONE) * rate)
-        self.recent = recent * (1 - _FADING) + (1 - recent) * joint
-        self.mix(lone, recent * _FADING / (1 - self.recent), (1 - recent) * joint / self.recent, bar)
+    def allow_for_change(self, arm: int, chance: float, own: float, calm: float) -> None:
+        drift = _DRIFT * calm / self.gauge.prior_count(arm)
+        for i in range(_KEPT):
+            kept = 1 / (1 + drift * self.counts[arm, i])
+            self.weights[arm, i] *= 1 - chance
+            self.counts[arm, i] *= kept
+            self.sums[arm, i] *= kept
+        self.weights[arm, _KEPT], self.surplus[arm, _KEPT] = chance, own
+        self.counts[arm, _KEPT] = self.sums[arm, _KEPT] = 0.0
 
-    def mix(self, lone: float, faded: float, fresh: float, bar: float) -> None:
-        """Bayes' rule, then the changes. `faded` and `fresh` are each hypothesis's share that came from the other."""
-        lanes, totals, centres = len(self.means), self.totals, self.centres
-        for arm in range(lanes):
-            for side in range(2):
-                self.scales[side, arm] = 1 / self.scales[side, arm]
-                totals[side, arm] = centres[side, arm] = 0.0
-            self.gains[arm] = 0.0
-        for point in range(len(self.calm)):
-            mean, prior = _POINTS[point], _FRESH[point]
-            excess = max(0.0, mean - bar)
-            for arm in range(lanes):
-                likelihood = self.level[arm] + self.slope[arm] * mean
-                calm = self.calm[point, arm] * likelihood * self.scales[0, arm] * (1 - lone) + lone * prior
-                moved = self.moved[point, arm] * likelihood * self.scales[1, arm]
-                jumped = calm * (1 - self.moving) + self.moving * prior
-                calm, moved = calm + faded * (moved - calm), moved + fresh * (jumped - moved)
-                self.calm[point, arm], self.moved[point, arm] = calm, moved
-                totals[0, arm] += calm
-                totals[1, arm] += moved
-                centres[0, arm] += calm * mean
-                centres[1, arm] += moved * mean
-                self.gains[arm] += (calm + self.recent * (moved - calm)) * excess
-        for arm in range(lanes):
-            self.means[arm] = centres[0, arm] + self.recent * (centres[1, arm] - centres[0, arm])
-            self.level[arm], self.slope[arm] = 1.0, 0.0
+    def weigh(self, arm: int, reward: float) -> float:
+        """Bayes' rule. Returns the changes that this adds to the arm's expected number."""
+        gauge, prior, total, changes = self.gauge, self.gauge.prior_count(arm), 0.0, 0.0
+        for i in range(_KEPT + 1):
+            count = prior + self.counts[arm, i]
+            error = reward - (prior * gauge.centre + self.sums[arm, i]) / count
+            if gauge.is_coin:
+                self.weights[arm, i] *= 1 - abs(error)
+            else:  # Student's law with 7 degrees of freedom, so that one outlier is no proof of a change
+                sharpness = count / (count + 1)
+                fit = 1 / (1 + error * error * sharpness / (7 * gauge.noises[arm]))
+                self.weights[arm, i] *= math.sqrt(sharpness) * (fit * fit) * (fit * fit)
+            total += self.weights[arm, i]
+            changes += self.weights[arm, i] * self.surplus[arm, i]
+            self.counts[arm, i] += 1
+            self.sums[arm, i] += reward
+            self.locate(arm, i, prior)
+        for i in range(_KEPT + 1):
+            self.weights[arm, i] = self.weights[arm, i] / total + 1e-30
+            self.surplus[arm, i] -= changes / total
+        return changes / total
+
+    def learn_rate(self, arm: int, unexpected: float) -> None:
+        """The unexpected changes are the slope of the log-likelihood in the rate's logarithm."""
+        self.changes = max(_FEWEST_CHANGES, self.changes + _LEARNING * unexpected * (1 + _SPEEDUP * self.changes))
+        self.evidence[arm] = max(0.0, self.evidence[arm] + unexpected)
+        if self.evidence[arm] > _ALARM:
+            self.evidence[arm] = 0.0
+            self.exposure += self.moving
+            self.alarms += 1
+
+    def merge_closest(self, arm: int) -> None:
+        """The merged hypothesis has the weight, the mean and the variance of the two together."""
+        first, least = 0, math.inf
+        for i in range(_KEPT):
+            apart = self.levels[arm, i + 1] - self.levels[arm, i]
+            both, wider = self.variances[arm, i + 1] + self.variances[arm, i], self.variances[arm, i + 1]
+            wider -= self.variances[arm, i]
+            a, b = self.weights[arm, i], self.weights[arm, i + 1]
+            loss = a * b * (apart * apart * both + wider * wider / 2) / ((a + b) * both * both)
+            if loss < least:
+                first, least = i, loss
+        weight = self.weights[arm, first] + self.weights[arm, first + 1]
+        share, apart = self.weights[arm, first + 1] / weight, self.levels[arm, first + 1] - self.levels[arm, first]
+        level, variance = self.levels[arm, first] + share * apart, self.variances[arm, first]
+        variance += share * (self.variances[arm, first + 1] - variance + (1 - share) * apart * apart)
+        gauge, prior = self.gauge, self.gauge.prior_count(arm)
+        count = max(1.0, gauge.noise(arm, level) / variance - prior)
+        average = level + (level - gauge.centre) * prior / count
+        if gauge.is_coin:
+            average = min(max(average, gauge.low), gauge.low + 1)
+        self.weights[arm, first], self.counts[arm, first], self.sums[arm, first] = weight, count, count * average
+        self.surplus[arm, first] += share * (self.surplus[arm, first + 1] - self.surplus[arm, first])
+        self.locate(arm, first, prior)
+        for i in range(first + 1, _KEPT):
+            self.weights[arm, i], self.surplus[arm, i] = self.weights[arm, i + 1], self.surplus[arm, i + 1]
+            self.counts[arm, i], self.sums[arm, i] = self.counts[arm, i + 1], self.sums[arm, i + 1]
+            self.levels[arm, i], self.variances[arm, i] = self.levels[arm, i + 1], self.variances[arm, i + 1]
+
+    def locate(self, arm: int, i: int, prior: float) -> None:
+        share = 1 / (prior + self.counts[arm, i])
+        self.levels[arm, i] = (prior * self.gauge.centre + self.sums[arm, i]) * share
+        self.variances[arm, i] = self.gauge.noise(arm, self.levels[arm, i]) * share
+
+    def summarise(self, arm: int) -> None:
+        mean = variance = 0.0
+        for i in range(_KEPT):
+            mean += self.weights[arm, i] * self.levels[arm, i]
+        for i in range(_KEPT):
+            apart = self.levels[arm, i] - mean
+            variance += self.weights[arm, i] * (self.variances[arm, i] + apart * apart)
+        self.means[arm], self.deviations[arm] = mean, math.sqrt(variance)
+
+    def update_gain(self, arm: int) -> None:
+        gain = 0.0
+        for i in range(_KEPT):
+            gain += self.weights[arm, i] * excess(self.levels[arm, i], math.sqrt(self.variances[arm, i]), self.bar)
+        self.gains[arm] = gain
+
+    def review(self) -> None:
+        """It costs as much as a reward of every arm, so it comes ever more rarely."""
+        self.gauge.review(self.means, self.deviations)
+        for arm in range(len(self.means)):
+            for i in range(_KEPT):
+                self.locate(arm, i, self.gauge.prior_count(arm))
+            self.summarise(arm)
+        self.bar = self.means.max()
+        for arm in range(len(self.means)):
+            self.update_gain(arm)
+        self.next_review = self.rounds + max(1 + self.rounds // 20, len(self.means) - _FREE_ARMS)
+
+
+def excess(mean: float, deviation: float, bar: float) -> float:
+    """About E[(X - bar)⁺]. Its tail falls as a power, so no run of bad luck rules an arm out for good."""
+    share = deviation / (deviation + _TAIL * abs(bar - mean))
+    return max(0.0, mean - bar) + 0.4 * deviation * (share * share) * (share * share)

@@ -46,6 +46,8 @@ class TableReader:
             self._note(table, Reading("an array"))
         else:
             rows = value.tolist() if isinstance(value, np.ndarray) else value
+            if isinstance(rows, list | tuple):
+                rows = [each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in rows]
             is_flat = (
                 isinstance(rows, list | tuple) and rows and not any(isinstance(each, list | tuple) for each in rows)
             )

@@ -81,9 +81,9 @@ def test_each_play_has_the_highest_index_of_a_direct_regression():
             moment += sum(row * y for row, y in rows[each])
             variance = z @ np.linalg.solve(precision, z)
             stakes = variance * noise**2 / (1 + noise**2)
-            guessing = variance / (8 + variance) / (1 + stakes / 4.5**2)
-            neglect = (t - max(1, last[each])) * variance / (1 + variance) / (1 + stakes / 0.65**2)
-            optimism = 3.2 * math.sqrt(guessing + math.log1p(neglect) / 18)
+            guessing = variance / (3 + variance)
+            neglect = (t - max(1, last[each])) * variance / (1 + variance) / (1 + stakes / 1.5**2)
+            optimism = 3.2 * math.sqrt(guessing + math.log1p(neglect) / 12)
             expected.append(z @ np.linalg.solve(precision, moment) + optimism * noise * math.sqrt(variance))
         if expected:
             np.testing.assert_allclose(policy.indices, expected, rtol=1e-6)

@@ -123,6 +123,6 @@ def test_a_suites_tuning_holds_and_finding_nothing_is_said():
 
 
 @pytest.mark.slow
-def test_from_stability_it_finds_where_robust_ar_has_ten_times_the_regret():
-    found = banditbench.challenge("stability", "robust-ar", "ar-ucb[ridge=0.0001]", keep=1)
-    assert found.bandit.compare("robust-ar", "ar-ucb[ridge=0.0001]").ratio_low.item() > 10
+def test_from_stability_it_finds_where_a_narrow_bound_has_ten_times_the_regret():
+    found = banditbench.challenge("stability", "ar-ucb[width=1]", "ar-ucb[ridge=0.0001]", keep=1)
+    assert found.bandit.compare("ar-ucb[width=1]", "ar-ucb[ridge=0.0001]").ratio_low.item() > 10

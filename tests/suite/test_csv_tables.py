@@ -110,7 +110,8 @@ def test_arrays_and_frames_read_as_files_do():
     rows = [[0.9, 0.25], [0.1, 1]]
     np.save("means.npy", rows)
     dated = pd.DataFrame(rows[::-1], pd.to_datetime(["2024-01-02", "2024-01-01"]), ["a", "b"])
-    for given_as in ("means.npy", np.array(rows), pd.DataFrame(rows), dated, dated.reset_index(names="day")):
+    arrays = np.array(rows), list(np.array(rows))
+    for given_as in ("means.npy", *arrays, pd.DataFrame(rows), dated, dated.reset_index(names="day")):
         assert TableReader(Path()).table(given_as, 2).tolist() == rows
     for flat in (rows[0], np.array(rows[0]), pd.Series(rows[0], ["a", "b"])):
         assert TableReader(Path()).table(flat, 2).tolist() == rows[:1]

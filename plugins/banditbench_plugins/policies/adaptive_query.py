@@ -11,7 +11,7 @@ from banditbench_plugins.policies.change_filter import ChangeFilter, excess
 from banditbench_plugins.policies.shortlist import Shortlist
 
 # In spreads of the means:
-_SURPRISE = 0.02  # what a change may gain, however far ahead the leader is
+_SURPRISE = 0.012  # what a change may gain, however far ahead the leader is
 _FIRST_PRICE, _LEAST_PRICE = 0.04, 1e-4  # of a query from a budget while none is saved, and of any query
 
 _CURIOSITY = 0.55  # the deviations by which a less known arm is preferred
@@ -148,7 +148,6 @@ class AdaptiveQuery(Policy):
 
     def observe(self, arm: int, reward: float) -> None:
         self.filter.add(arm, reward)
-        self.filter.update_gain(arm)
         if not self.is_late:
             self.looked_at[arm] = self.t
 

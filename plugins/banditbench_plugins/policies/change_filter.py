@@ -69,6 +69,7 @@ class ChangeFilter:
             self.learn_rate(arm, self.weigh(arm, reward) - chance * own)
             self.merge_closest(arm)
             self.summarise(arm)
+            self.update_gain(arm)
         else:
             self.counts[arm, 0] += 1
             self.sums[arm, 0] += reward
@@ -158,9 +159,11 @@ class ChangeFilter:
         self.means[arm], self.deviations[arm] = mean, math.sqrt(variance)
 
     def update_gain(self, arm: int) -> None:
-        gain = 0.0
+        gain, prior = 0.0, self.gauge.prior_count(arm)
         for i in range(_KEPT):
-            gain += self.weights[arm, i] * excess(self.levels[arm, i], math.sqrt(self.variances[arm, i]), self.bar)
+            level, count = self.levels[arm, i], prior + self.counts[arm, i]
+            variance = self.gauge.noise(arm, (level + self.bar) / 2) / count  # half way, since a coin's law is skewed
+            gain += self.weights[arm, i] * excess(level, math.sqrt(variance), self.bar)
         self.gains[arm] = gain
 
     def review(self) -> None:

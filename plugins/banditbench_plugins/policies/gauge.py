@@ -10,8 +10,8 @@ _OUT_OF_SCALE = 1e6  # units
 _OWN_WEIGHT = 5.0  # after so many rewards, an arm's own noise counts as much as all arms'
 _FADING = 0.88  # of all that was estimated, at each review
 # Before any data, means spread by these shares of a Gaussian's deviation, or of a coin's variance.
-_GAUSSIAN_SPREAD, _COIN_SPREAD = 1.0, 0.5
-_FIRST_WEIGHT = 0.8  # of that, in arms
+_GAUSSIAN_SPREAD, _COIN_SPREAD = 0.9, 0.7
+_FIRST_WEIGHT = 1.5  # of that, in arms
 _REACH = 0.3  # the share of the best mean's squared lead that is added, since another arm may get there
 
 

@@ -7,15 +7,15 @@ import numpy as np
 from banditbench import Floats, LeastSquares, restore
 
 # Before any data: a mean and a deviation. The intercept's are shares of its bound.
-_INTERCEPT, _SUM = (0.46, 0.35), (0.78, 0.26)
+_INTERCEPT, _SUM = (0.55, 0.35), (0.78, 0.26)
 _LAG_DEVIATION = 0.6  # at order 1; it falls with the order's fourth root
 _SPARSITY = 0.22  # the prior mass of a lag at exactly 0, as the width of an interval that holds as much
 
 # How alike the arms may be: the least deviation between them, as a share of the one before any data.
-_LEAST_INTERCEPT, _LEAST_LAG, _LEAST_SUM = 0.09, 0.23, 0.0002
+_LEAST_INTERCEPT, _LEAST_LAG, _LEAST_SUM = 0.05, 0.23, 1e-5
 _LIKENESSES = 8  # that are weighed, from that least deviation to the full one
-_SCEPTICISM = 0.5  # each step towards likeness is this much less probable, in the logarithm
-_CAUTION = 2.0  # the variance between arms counts so many times, since one arm may be unlike the rest
+_SCEPTICISM = 0.43  # each step towards likeness is this much less probable, in the logarithm
+_CAUTION = 1.4  # the variance between arms counts so many times, since one arm may be unlike the rest
 
 _STEP = 0.7  # of the way to a belief's new value; whole steps can oscillate
 _FAR = 4.0  # deviations, beyond which a limit is idle, or the data refute it

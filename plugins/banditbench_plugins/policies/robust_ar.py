@@ -12,20 +12,21 @@ from banditbench_plugins.policies.ar_ucb import Order
 from banditbench_plugins.policies.lag_posterior import LagPosterior
 
 _GUESSED_ORDER = 4
+_FIRST_NOISE, _LEAST_NOISE = 0.1, 1e-4  # in intercept bounds
 _FEWEST_RESIDUALS = 20  # that can overrule a declared noise
 _FADING = 0.8  # of the residuals so far, at each review
 
-_PATIENCE = 18.0  # divides the optimism that comes with neglect
-_GUESS = 8.0  # the variance, in units of σ², at which a forecast counts as half a guess
-_DEAR, _VERY_DEAR = 0.65, 4.5  # the deviations, in intercept bounds, at which each kind of optimism is halved
+_GUESS = 3.0  # the variance, in units of σ², at which a forecast counts as half a guess
+_PATIENCE = 12.0  # divides the optimism that comes with neglect
+_DEAR = 1.5  # the deviation, in intercept bounds, at which neglect counts half, since a trial is dear
 
 
 class RobustAr(Policy):
     """Bayesian regression per arm, which knows the model's limits and does not let its prior rule an arm out.
 
     The prior says that lags are not negative and often 0, that they sum to at most 1, and that arms tend to be alike.
-    It plays the highest forecast plus some deviations. They are many while a forecast rests on the prior, grow while
-    an arm is neglected, and are few where rewards have grown so far that a trial would cost more than it could gain.
+    It plays the highest forecast plus some deviations. They are many while a forecast rests on the prior, and grow
+    while an arm is neglected, though slowly where rewards have grown so far that a trial is dear.
 
     Args:
         intercept_bound: m, the size of the intercepts at most; "unknown" takes the largest of the first rewards.
@@ -60,13 +61,13 @@ class RobustAr(Policy):
         cap: bool = True,
     ) -> None:
         problem.require_prompt_rewards()
-        order, noise = problem.order if order is None else order, problem.noise if noise is None else noise
-        bound = problem.intercept_bound if intercept_bound is None else intercept_bound
-        self.chosen_defaults = {"order": order, "noise": noise, "intercept_bound": bound}
-        self.chosen_defaults = {key: "unknown" if each is None else each for key, each in self.chosen_defaults.items()}
-        lags = _GUESSED_ORDER if order is None or order == "unknown" else order
-        self.told_noise = 0.0 if noise is None or noise == "unknown" else float(noise)
-        self.bound = 0.0 if bound is None or bound == "unknown" else float(bound)
+        facts = {"order": order, "noise": noise, "intercept_bound": intercept_bound}
+        facts = {name: getattr(problem, name) if given is None else given for name, given in facts.items()}
+        self.chosen_defaults = {name: "unknown" if value is None else value for name, value in facts.items()}
+        known = {name: float(value) for name, value in self.chosen_defaults.items() if value != "unknown"}
+        lags = int(known.get("order", _GUESSED_ORDER))
+        self.told_noise, self.guesses_noise = known.get("noise", 0.0), "noise" not in known
+        self.bound = known.get("intercept_bound", 0.0)
         self.guesses_bound, self.width = self.bound == 0, width
 
         self.z, self.posterior = context_of(problem.history, lags), LagPosterior(problem.arms, lags, pool, cap)
@@ -79,13 +80,12 @@ class RobustAr(Policy):
             return self.chooser.random(rng)
         fit, noise = self.posterior.fit, self.posterior.noise
         fit.predict(self.z)
-        per_bound = noise * noise / (self.bound * self.bound + noise * noise)
+        dear = _DEAR * _DEAR * (1 + self.bound * self.bound / (noise * noise))
         for arm in range(len(self.indices)):
             self.idle[arm] += 1
             variance = fit.variances[arm]  # in units of σ², so about 1 over the arm's plays in such a context
-            stakes = variance * per_bound
-            guessing = variance / ((_GUESS + variance) * (1 + stakes / _VERY_DEAR**2))
-            neglect = self.idle[arm] * variance / ((1 + variance) * (1 + stakes / _DEAR**2))
+            guessing = variance / (_GUESS + variance)
+            neglect = self.idle[arm] * variance / ((1 + variance) * (1 + variance / dear))
             squared_deviations = guessing + math.log(1 + neglect) / _PATIENCE
             self.indices[arm] = fit.means[arm] + self.width * noise * math.sqrt(squared_deviations * variance)
         return self.chooser.best(self.indices, rng)
@@ -109,14 +109,14 @@ class RobustAr(Policy):
         if self.unit > 0:
             self.z[1:] /= self.unit
             self.bound, self.told_noise = 1.0, self.told_noise / self.unit
-            self.posterior.begin(max(self.told_noise, 1e-4) if self.told_noise else 0.1, self.bound)
+            self.posterior.begin(_FIRST_NOISE if self.guesses_noise else max(self.told_noise, _LEAST_NOISE), self.bound)
         return self.unit > 0
 
     def review(self) -> None:
         """It is costly, so it comes ever more rarely."""
         noise, seen = self.posterior.noise, math.sqrt(self.squares / self.residuals)
         if self.rounds >= _FEWEST_RESIDUALS:
-            noise = max(self.told_noise if seen / 2 < self.told_noise < 2 * seen else seen, 1e-4 * self.bound)
+            noise = max(self.told_noise if seen / 2 < self.told_noise < 2 * seen else seen, _LEAST_NOISE * self.bound)
         if self.guesses_bound:
             self.bound = max(self.bound, noise)
         self.posterior.revise(noise, self.bound)

@@ -71,9 +71,10 @@ def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior():
 
 def test_each_play_has_the_highest_index_of_a_direct_regression():
     policy = RobustAr(Problem(arms=3, horizon=80, noise=0.5, order=3, intercept_bound=8))
-    belief, rows, last = policy.posterior, [[], [], []], np.zeros(3)
+    belief, rows, idle = policy.posterior, [[], [], []], np.zeros(3)
     for t, (context, arm, reward) in enumerate(played(policy, TABLE, 0.5, 80), 1):
         z, noise, expected = context / [1, 8, 8, 8], 0.5 / 8, []
+        idle += t > 1
         for each in range(3 if t > 1 else 0):
             precision = belief.quantities.T * belief.precisions[:, each] @ belief.quantities * noise**2
             moment = belief.quantities.T @ belief.moments[:, each] * noise**2
@@ -82,14 +83,14 @@ def test_each_play_has_the_highest_index_of_a_direct_regression():
             variance = z @ np.linalg.solve(precision, z)
             stakes = variance * noise**2 / (1 + noise**2)
             guessing = variance / (3 + variance)
-            neglect = (t - max(1, last[each])) * variance / (1 + variance) / (1 + stakes / 1.5**2)
-            optimism = 3.2 * math.sqrt(guessing + math.log1p(neglect) / 12)
+            neglect = idle[each] * variance / (1 + variance) / (1 + stakes / 1.5**2)
+            optimism = 3.2 * math.sqrt(guessing + math.log1p(neglect) / 13 + neglect / 20_000)
             expected.append(z @ np.linalg.solve(precision, moment) + optimism * noise * math.sqrt(variance))
         if expected:
             np.testing.assert_allclose(policy.indices, expected, rtol=1e-6)
             assert expected[arm] >= max(expected) - 1e-6
         rows[arm].append((z, reward / 8))
-        last[arm] = t
+        idle[arm] /= 2
 
 
 @pytest.mark.parametrize("is_told", [True, False])

@@ -14,6 +14,7 @@ from banditbench_plugins.policies.shortlist import Shortlist
 _SURPRISE = 0.012  # what a change may gain, however far ahead the leader is
 _FIRST_PRICE, _LEAST_PRICE = 0.04, 1e-4  # of a query from a budget while none is saved, and of any query
 
+_COIN_REACH = 0.2  # the least spread that a surprise assumes of coins, since rare clicks may yet become common
 _CURIOSITY = 0.55  # the deviations by which a less known arm is preferred
 _SAVING = 3  # queries for each arm
 
@@ -111,7 +112,8 @@ class AdaptiveQuery(Policy):
         belief, gauge, arms = self.filter, self.filter.gauge, self.shortlist.arms
         belief.bar, price = belief.means[self.leader], self.price()
         belief.update_gain(arms[self.t % len(arms)])  # one at a time, since the bar moves little
-        after_change = excess(gauge.centre, gauge.spread, belief.bar) + _SURPRISE * gauge.spread
+        reach = max(gauge.spread, _COIN_REACH) if gauge.is_coin else gauge.spread
+        after_change = excess(gauge.centre, gauge.spread, belief.bar) + _SURPRISE * reach
         best, most = lead, 0.0
         for place in range(len(arms)):
             arm = arms[place]

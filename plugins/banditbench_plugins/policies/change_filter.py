@@ -13,6 +13,7 @@ _LEARNING = 0.5  # the changes that each unexpected one adds to the estimate
 _SPEEDUP = 0.14  # by which that grows with the estimate, so that a busy world is soon recognised
 _DRIFT = 0.15  # the variance that means gain by drifting, per change and squared spread
 _ALARM = 0.6  # unexpected changes in one arm
+_SOON = 20  # rounds from an alarm to the next review
 _FREE_ARMS = 48  # beyond these, each arm puts reviews a round further apart
 _TAIL = 1.3  # how fast `excess` falls
 
@@ -42,6 +43,7 @@ class ChangeFilter:
         self.exposure = self.calm = self.bar = 0.0
         self.exposure_at, self.calm_at = np.zeros(arms), np.zeros(arms)  # each arm's last reward
         self.rounds = self.next_review = self.alarms = 0
+        self.alarmed_at = -math.inf
 
     def advance(self) -> None:
         self.rounds += 1
@@ -76,7 +78,7 @@ class ChangeFilter:
         self.exposure_at[arm], self.calm_at[arm] = self.exposure, self.calm
 
     def allow_for_change(self, arm: int, chance: float, own: float, calm: float) -> None:
-        drift = _DRIFT * calm / self.gauge.prior_count(arm)
+        drift = _DRIFT * calm / self.gauge.rewards_per_spread(arm)
         for i in range(_KEPT):
             kept = 1 / (1 + drift * self.counts[arm, i])
             self.weights[arm, i] *= 1 - chance
@@ -114,7 +116,8 @@ class ChangeFilter:
         if self.evidence[arm] > _ALARM:
             self.evidence[arm] = 0.0
             self.exposure += self.moving
-            self.alarms += 1
+            self.alarms, self.alarmed_at = self.alarms + 1, self.rounds
+            self.next_review = min(self.next_review, self.rounds + self.rest())
 
     def merge_closest(self, arm: int) -> None:
         """The merged hypothesis has the weight, the mean and the variance of the two together."""
@@ -167,7 +170,6 @@ class ChangeFilter:
         self.gains[arm] = gain
 
     def review(self) -> None:
-        """It costs as much as a reward of every arm, so it comes ever more rarely."""
         self.gauge.review(self.means, self.deviations)
         for arm in range(len(self.means)):
             for i in range(_KEPT):
@@ -176,7 +178,12 @@ class ChangeFilter:
         self.bar = self.means.max()
         for arm in range(len(self.means)):
             self.update_gain(arm)
-        self.next_review = self.rounds + max(1 + self.rounds // 20, len(self.means) - _FREE_ARMS)
+        self.next_review = self.rounds + self.rest()
+
+    def rest(self) -> int:
+        """A review costs as much as a reward of every arm, so it comes ever more rarely, until an alarm."""
+        rounds = int(min(1 + self.rounds // 20, _SOON + self.rounds - self.alarmed_at))
+        return max(rounds, len(self.means) - _FREE_ARMS)
 
 
 def excess(mean: float, deviation: float, bar: float) -> float:

@@ -13,6 +13,7 @@ _FADING = 0.88  # of all that was estimated, at each review
 _GAUSSIAN_SPREAD, _COIN_SPREAD = 0.9, 0.7
 _FIRST_WEIGHT = 1.5  # of that, in arms
 _REACH = 0.3  # the share of the best mean's squared lead that is added, since another arm may get there
+_HEAVIEST_PRIOR = 30.0  # in rewards
 
 
 class Gauge:
@@ -85,7 +86,11 @@ class Gauge:
         return (mean - self.low) * (self.low + 1 - mean) if self.is_coin else float(self.noises[arm])
 
     def prior_count(self, arm: int) -> float:
-        """How many rewards `centre` is worth, as a guess at a new mean."""
+        """How many rewards `centre` counts for, as a guess at a new mean. A far jump must soon outweigh it."""
+        return min(self.rewards_per_spread(arm), _HEAVIEST_PRIOR)
+
+    def rewards_per_spread(self, arm: int) -> float:
+        """How many it takes to know a mean as well as `centre` and `spread` tell it."""
         worth = self.noise(arm, self.centre) / (self.spread * self.spread)
         return max(1.0, worth - 1) if self.is_coin else worth
 
@@ -100,7 +105,8 @@ class Gauge:
         self.reviews = _FADING * self.reviews + 1
         self.mean += (total / seen - self.mean) / self.reviews
         self.square += (squares / seen - self.square) / self.reviews
-        self.lead += ((best - self.mean) * (best - self.mean) - self.lead) / self.reviews
+        lead = (best - self.mean) * (best - self.mean)
+        self.lead = max(lead, self.lead + (lead - self.lead) / self.reviews)  # one arm's leap shows what another may do
         between = max(self.square - self.mean * self.mean, 1e-12)
         if self.is_coin:
             self.centre = (self.rewards * self.mean + self.low + 0.5) / (self.rewards + 1)

@@ -10,6 +10,7 @@ from banditbench import Floats, LeastSquares, restore
 _INTERCEPT, _SUM = (0.55, 0.35), (0.78, 0.26)
 _LAG_DEVIATION = 0.6  # at order 1; it falls with the order's fourth root
 _SPARSITY = 0.22  # the prior mass of a lag at exactly 0, as the width of an interval that holds as much
+_SUREST = 0.08  # the least deviation that those limits give a lag, or a few rewards could lock in the wrong lags
 
 # How alike the arms may be: the least deviation between them, as a share of the one before any data.
 _LEAST_INTERCEPT, _LEAST_LAG, _LEAST_SUM = 0.05, 0.23, 1e-5
@@ -64,14 +65,16 @@ class LagPosterior:
         self.bound = bound
         for quantity in range(len(self.quantities)):
             self.take_belief_out(quantity)
-            mean, variance, least = self.first_belief(quantity)
-            if self.pool:
-                mean, variance = self.pooled(mean, variance, least)
+            mean, first_variance, least = self.first_belief(quantity)
+            mean, shared = self.pooled(mean, first_variance, least) if self.pool else (mean, first_variance)
+            most_gained = 1 / _SUREST**2 if quantity <= self.order else math.inf
             for arm in range(len(self.means)):
+                # Others never tell more of an arm's sum than its own rewards do, or an odd arm would stay untried.
+                variance = max(shared, min(first_variance, self.variances[arm])) if quantity > self.order else shared
                 precision = 1 / self.variances[arm] + 1 / variance
                 centre = (self.means[arm] / self.variances[arm] + mean / variance) / precision
                 new_centre, new_variance = self.within_limits(quantity, centre, 1 / precision)
-                gained = max(0.0, 1 / new_variance - precision)
+                gained = min(max(0.0, 1 / new_variance - precision), most_gained)
                 moment = mean / variance + (new_centre - centre) * precision + new_centre * gained
                 self.precisions[quantity, arm] += _STEP * (1 / variance + gained - self.precisions[quantity, arm])
                 self.moments[quantity, arm] += _STEP * (moment - self.moments[quantity, arm])

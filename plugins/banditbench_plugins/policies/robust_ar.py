@@ -17,7 +17,8 @@ _FEWEST_RESIDUALS = 20  # that can overrule a declared noise
 _FADING = 0.8  # of the residuals so far, at each review
 
 _GUESS = 3.0  # the variance, in units of σ², at which a forecast counts as half a guess
-_PATIENCE = 12.0  # divides the optimism that comes with neglect
+# These divide the optimism that comes with neglect: its logarithm serves most runs, and its size frees the unlucky few.
+_PATIENCE, _LONG_PATIENCE = 13.0, 20000.0
 _DEAR = 1.5  # the deviation, in intercept bounds, at which neglect counts half, since a trial is dear
 
 
@@ -86,7 +87,7 @@ class RobustAr(Policy):
             variance = fit.variances[arm]  # in units of σ², so about 1 over the arm's plays in such a context
             guessing = variance / (_GUESS + variance)
             neglect = self.idle[arm] * variance / ((1 + variance) * (1 + variance / dear))
-            squared_deviations = guessing + math.log(1 + neglect) / _PATIENCE
+            squared_deviations = guessing + math.log(1 + neglect) / _PATIENCE + neglect / _LONG_PATIENCE
             self.indices[arm] = fit.means[arm] + self.width * noise * math.sqrt(squared_deviations * variance)
         return self.chooser.best(self.indices, rng)
 
@@ -97,7 +98,8 @@ class RobustAr(Policy):
         reward /= self.unit
         self.squares += self.posterior.update(arm, self.z, reward)
         push(self.z, reward)
-        self.idle[arm], self.rounds, self.residuals = 0.0, self.rounds + 1, self.residuals + 1
+        self.idle[arm] /= 2  # not to 0, since a play in an unusual context says little of the usual one
+        self.rounds, self.residuals = self.rounds + 1, self.residuals + 1
         if self.guesses_bound and self.rounds <= 2 * len(self.idle):
             self.bound = max(self.bound, abs(reward))
         if self.rounds == self.next_review:

@@ -50,7 +50,7 @@ def test_pooling_is_the_random_effects_model():
 
 def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior():
     rng, posterior = np.random.default_rng(0), LagPosterior(1, 3, pool=False, cap=True)
-    (intercept, variance, _), (_, of_lag, _), (total, of_total, _) = map(posterior.first_belief, (0, 1, 4))
+    (intercept, variance), (_, of_lag), (total, of_total) = map(posterior.first_belief, (0, 1, 4))
     at_zero = 0.22 * norm.pdf(0, 0, of_lag**0.5)
     lags = abs(rng.normal(0, of_lag**0.5, (10**6, 3))) * (rng.random((10**6, 3)) > at_zero / (at_zero + 0.5))
     draws = np.column_stack([rng.normal(intercept, variance**0.5, 10**6), lags])

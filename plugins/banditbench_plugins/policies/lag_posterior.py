@@ -12,8 +12,8 @@ _LAG_DEVIATION = 0.6  # at order 1; it falls with the order's fourth root
 _SPARSITY = 0.22  # the prior mass of a lag at exactly 0, as the width of an interval that holds as much
 _SUREST = 0.08  # the least deviation that those limits give a lag, or a few rewards could lock in the wrong lags
 
-# How alike the arms may be: the least deviation between them, as a share of the one before any data.
-_LEAST_INTERCEPT, _LEAST_LAG, _LEAST_SUM = 0.05, 0.23, 1e-5
+# How alike the arms' sums may be.
+_LEAST = 1e-5  # deviation between them, as a share of the one before any data
 _LIKENESSES = 8  # that are weighed, from that least deviation to the full one
 _SCEPTICISM = 0.43  # each step towards likeness is this much less probable, in the logarithm
 _CAUTION = 1.4  # the variance between arms counts so many times, since one arm may be unlike the rest
@@ -26,8 +26,8 @@ _FLAT = 1e-12  # a ridge that leaves the prior to its own rows
 class LagPosterior:
     """A Bayesian regression for each arm, whose prior is no Gaussian. Expectation propagation approximates it.
 
-    The prior speaks of k + 2 quantities: the intercept, each lag's coefficient, and the sum of the lags. In each the
-    arms tend to be alike. Lags are not negative and often 0, and their sum is at most 1. For each arm and quantity
+    The prior speaks of k + 2 quantities: the intercept, each lag's coefficient, and the sum of the lags. Lags are
+    not negative and often 0. Their sum is at most 1, and tends to be alike in all arms. For each arm and quantity
     one Gaussian belief stands in for all that, and enters the regression as a row of imaginary data.
 
     Attributes:
@@ -48,7 +48,7 @@ class LagPosterior:
     def begin(self, noise: float, bound: float) -> None:
         self.bound = bound
         for quantity in range(len(self.quantities)):
-            mean, variance, _ = self.first_belief(quantity)
+            mean, variance = self.first_belief(quantity)
             self.precisions[quantity, :], self.moments[quantity, :] = 1 / variance, mean / variance
         self.rebuild(noise)
         for _ in range(3):
@@ -65,28 +65,28 @@ class LagPosterior:
         self.bound = bound
         for quantity in range(len(self.quantities)):
             self.take_belief_out(quantity)
-            mean, first_variance, least = self.first_belief(quantity)
-            mean, shared = self.pooled(mean, first_variance, least) if self.pool else (mean, first_variance)
-            most_gained = 1 / _SUREST**2 if quantity <= self.order else math.inf
+            is_sum = quantity > self.order
+            mean, widest = self.first_belief(quantity)
+            mean, narrowest = self.pooled(mean, widest) if self.pool and is_sum else (mean, widest)
             for arm in range(len(self.means)):
-                # Others never tell more of an arm's sum than its own rewards do, or an odd arm would stay untried.
-                variance = max(shared, min(first_variance, self.variances[arm])) if quantity > self.order else shared
+                # Other arms never tell more of this one than its own rewards do, or an odd arm would stay untried.
+                variance = min(max(narrowest, self.variances[arm]), widest)
                 precision = 1 / self.variances[arm] + 1 / variance
                 centre = (self.means[arm] / self.variances[arm] + mean / variance) / precision
                 new_centre, new_variance = self.within_limits(quantity, centre, 1 / precision)
-                gained = min(max(0.0, 1 / new_variance - precision), most_gained)
+                gained = min(max(0.0, 1 / new_variance - precision), math.inf if is_sum else 1 / _SUREST**2)
                 moment = mean / variance + (new_centre - centre) * precision + new_centre * gained
                 self.precisions[quantity, arm] += _STEP * (1 / variance + gained - self.precisions[quantity, arm])
                 self.moments[quantity, arm] += _STEP * (moment - self.moments[quantity, arm])
         self.rebuild(noise)
 
-    def first_belief(self, quantity: int) -> tuple[float, float, float]:
-        """Its mean, its variance, and the share of its deviation that remains between the most alike of arms."""
+    def first_belief(self, quantity: int) -> tuple[float, float]:
+        """Its mean and its variance."""
         if quantity == 0:
-            return _INTERCEPT[0] * self.bound, (_INTERCEPT[1] * self.bound) ** 2, _LEAST_INTERCEPT
+            return _INTERCEPT[0] * self.bound, (_INTERCEPT[1] * self.bound) ** 2
         if quantity > self.order:
-            return _SUM[0], _SUM[1] ** 2, _LEAST_SUM
-        return 0.0, _LAG_DEVIATION**2 / math.sqrt(self.order), _LEAST_LAG
+            return _SUM[0], _SUM[1] ** 2
+        return 0.0, _LAG_DEVIATION**2 / math.sqrt(self.order)
 
     def take_belief_out(self, quantity: int) -> None:
         self.fit.predict(self.quantities[quantity])
@@ -95,11 +95,11 @@ class LagPosterior:
             self.variances[arm] = 1 / max(whole - self.precisions[quantity, arm], 1e-6 * whole)
             self.means[arm] = (self.fit.means[arm] * whole - self.moments[quantity, arm]) * self.variances[arm]
 
-    def pooled(self, mean: float, variance: float, least: float) -> tuple[float, float]:
+    def pooled(self, mean: float, variance: float) -> tuple[float, float]:
         """The mean and the variance that the tried arms suggest for any arm, averaged over how alike they may be."""
         log_weights, centres, spreads = np.zeros(_LIKENESSES), np.zeros(_LIKENESSES), np.zeros(_LIKENESSES)
         for step in range(_LIKENESSES):
-            between = variance * least ** (2 * step / (_LIKENESSES - 1))
+            between = variance * _LEAST ** (2 * step / (_LIKENESSES - 1))
             centres[step], doubt, log_likelihood = self.common_mean(mean, variance, between)
             log_weights[step], spreads[step] = log_likelihood - _SCEPTICISM * step, _CAUTION * between + doubt
         weights = np.exp(log_weights - log_weights.max())

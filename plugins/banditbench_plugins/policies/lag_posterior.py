@@ -10,7 +10,7 @@ from banditbench import Floats, LeastSquares, restore
 _INTERCEPT, _SUM = (0.55, 0.35), (0.78, 0.26)
 _LAG_DEVIATION = 0.6  # at order 1; it falls with the order's fourth root
 _SPARSITY = 0.22  # the prior mass of a lag at exactly 0, as the width of an interval that holds as much
-_SUREST = 0.08  # the least deviation that those limits give a lag, or a few rewards could lock in the wrong lags
+_SUREST = 0.15  # the least deviation that those limits give a lag, or a few rewards could lock in the wrong lags
 
 # How alike the arms' sums may be.
 _LEAST = 1e-5  # deviation between them, as a share of the one before any data
@@ -27,8 +27,8 @@ class LagPosterior:
     """A Bayesian regression for each arm, whose prior is no Gaussian. Expectation propagation approximates it.
 
     The prior speaks of k + 2 quantities: the intercept, each lag's coefficient, and the sum of the lags. Lags are
-    not negative and often 0. Their sum is at most 1, and tends to be alike in all arms. For each arm and quantity
-    one Gaussian belief stands in for all that, and enters the regression as a row of imaginary data.
+    not negative and often 0. Their sum is at most 1, and may be taken to be alike in all arms. For each arm
+    and quantity one Gaussian belief stands in for all that, and enters the regression as a row of imaginary data.
 
     Attributes:
         fit: The posterior. Its variances are in units of the noise's.

@@ -25,7 +25,7 @@ _DEAR = 1.5  # the deviation, in intercept bounds, at which neglect counts half,
 class RobustAr(Policy):
     """Bayesian regression per arm, which knows the model's limits and does not let its prior rule an arm out.
 
-    The prior says that lags are not negative and often 0, and that their sum is at most 1 and alike between arms.
+    The prior says that lags are not negative and often 0, and that their sum is at most 1.
     It plays the highest forecast plus some deviations. They are many while a forecast rests on the prior, and grow
     while an arm is neglected, though slowly where rewards have grown so far that a trial is dear.
 
@@ -36,7 +36,7 @@ class RobustAr(Policy):
         noise: σ, the deviation of the noise. The residuals' takes its place if it is "unknown", or wrong by a factor
             of 2. Default: the problem's, or else "unknown".
         width: The deviations of optimism for a forecast that rests on the prior alone.
-        pool: Let the arms' sums of lags inform each other.
+        pool: Let the arms' sums of lags inform each other. That gains a little on average, and can hide the best arm.
         cap: Believe that the lags sum to at most 1, unless the data refute it.
 
     Source: Our own; see the page on robust-ar.
@@ -58,7 +58,7 @@ class RobustAr(Policy):
         order: Order | Literal["unknown"] | None = None,
         noise: NonNegative | Literal["unknown"] | None = None,
         width: Annotated[NonNegative, Tune(0.5, 30, log=True)] = 3.2,
-        pool: bool = True,
+        pool: bool = False,
         cap: bool = True,
     ) -> None:
         problem.require_prompt_rewards()

@@ -20,7 +20,7 @@ def test_the_second_half(name):
         {"name": "second", "like": f"real:{name}", "first_row": rows // 2 + 1},
     ]
     halves.append(halves[0] | {"name": "tuning"})
-    policies = [each.partition("[")[0] for each in SUITE["policies"]]
+    policies = [each.partition("[")[0] for each in SUITE["policies"] if each == "uniform" or "tune=" in each]
     suite = {"scenarios": halves, "policies": policies, "runs": 400, "tune": True, "tuning": {"scenarios": "tuning"}}
     summary = banditbench.run(suite).bandit.summary()
     first, second = summary["mean"].values

@@ -19,6 +19,7 @@ def gains(runs, ours, rivals, trifle):
     return ((means.sel(policy=rivals).min("policy") + trifles) / (means.sel(policy=ours) + trifles)).to_series()
 
 
+@pytest.mark.slow
 def test_robust_ar_beats_its_yardstick():
     runs = regrets(["ar-fresh-*[order=8,*", "ar-weekly-7"], ["robust-ar", "ar-ucb[tune=each]"], 100)
     ratios = gains(runs, "robust-ar", ["ar-ucb[tune=each]"], 0.001)
@@ -32,7 +33,7 @@ def test_no_run_of_robust_ar_keeps_a_wrong_arm_where_the_best_is_unlike_the_rest
 
 
 def test_adaptive_query_soon_finds_a_leap_after_rare_clicks():
-    """Uniform play loses 2,800 after the leap, and the best of the rivals about 30 in all."""
+    """Uniform play loses about 2,800 here, and the best rival about 30."""
     scenario = {"like": "frontier:means-found-viral"}
     assert run(scenario, ["adaptive-query[queries=0]"], 20_000, 40).final_regret.mean() < 200
 
@@ -44,6 +45,7 @@ def changing_means():
     return regrets(["means-fresh-*[arms=6,*"], [ours, *rivals], 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("queries", "gain"), [(0, 0.95), (1, 1.15)])
 def test_adaptive_query_holds_its_place_beside_its_yardstick(changing_means, queries, gain):
     rivals = [f"epsilon-greedy[queries={queries},tune=each]", "sw-ucb[tune=each]"]

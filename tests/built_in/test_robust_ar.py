@@ -48,7 +48,11 @@ def test_pooling_is_the_random_effects_model():
     assert posterior.common_mean(0.7, 0.4, 0.05) == pytest.approx(expected)
 
 
-def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior():
+@pytest.mark.parametrize("is_cautious", [False, True])
+def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior(is_cautious, monkeypatch):
+    """The floor on a lag's deviation may only widen it."""
+    if not is_cautious:
+        monkeypatch.setattr("banditbench_plugins.policies.lag_posterior._SUREST", 1e-9)
     rng, posterior = np.random.default_rng(0), LagPosterior(1, 3, pool=False, cap=True)
     (intercept, variance), (_, of_lag), (total, of_total) = map(posterior.first_belief, (0, 1, 4))
     at_zero = 0.22 * norm.pdf(0, 0, of_lag**0.5)
@@ -66,7 +70,8 @@ def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior():
         mean = np.average(draws @ z, weights=weights)
         deviation = np.average((draws @ z - mean) ** 2, weights=weights) ** 0.5
         assert abs(posterior.fit.means[0] - mean) < 0.1 * deviation
-        assert 0.3 * posterior.fit.variances[0] ** 0.5 == pytest.approx(deviation, rel=0.2)
+        ratio = 0.3 * posterior.fit.variances[0] ** 0.5 / deviation
+        assert ratio > 0.8 and (is_cautious or ratio < 1.2)
 
 
 def test_each_play_has_the_highest_index_of_a_direct_regression():

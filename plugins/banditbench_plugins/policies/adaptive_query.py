@@ -68,7 +68,7 @@ class AdaptiveQuery(Policy):
         further = np.diff(listed, prepend=0.0) if listed else np.full(self.allowed, problem.query_cost)
         self.true_prices = further / (1 - problem.query_failure)  # of a round's first query, its second, ...
         self.looked_at, self.zeal = np.zeros(problem.arms), np.zeros(problem.arms)
-        self.boldness = boldness / problem.arms**0.75
+        self.boldness_per_arm = boldness / problem.arms**0.75
         self.worth = np.zeros(len(self.shortlist.arms))  # of a look at each arm of the shortlist
         self.t = self.spent = self.asked = self.alarms = 0
         self.leader = -1
@@ -119,7 +119,7 @@ class AdaptiveQuery(Policy):
             arm = arms[place]
             gain = belief.gains[arm] + belief.chance_of_change(arm) * (after_change - belief.gains[arm])
             idle, gap = self.t - self.looked_at[arm], belief.bar - belief.means[arm]
-            worth = self.boldness * self.zeal[arm] * gain * np.sqrt(idle * np.sqrt(idle))
+            worth = self.boldness_per_arm * self.zeal[arm] * gain * np.sqrt(idle * np.sqrt(idle))
             self.worth[place] = worth if self.shortlist.allows(arm) else -math.inf
             profit = self.worth[place] - gap + _CURIOSITY * (belief.deviations[arm] - belief.deviations[self.leader])
             if profit > most and gap < price and place != lead:  # at a greater gap, a query is the cheaper look

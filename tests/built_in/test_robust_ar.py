@@ -48,11 +48,7 @@ def test_pooling_is_the_random_effects_model():
     assert posterior.common_mean(0.7, 0.4, 0.05) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("is_cautious", [False, True])
-def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior(is_cautious, monkeypatch):
-    """The floor on a lag's deviation may only widen it."""
-    if not is_cautious:
-        monkeypatch.setattr("banditbench_plugins.policies.lag_posterior._SUREST", 1e-9)
+def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior():
     rng, posterior = np.random.default_rng(0), LagPosterior(1, 3, pool=False, cap=True)
     (intercept, variance), (_, of_lag), (total, of_total) = map(posterior.first_belief, (0, 1, 4))
     at_zero = 0.22 * norm.pdf(0, 0, of_lag**0.5)
@@ -71,7 +67,7 @@ def test_the_posterior_is_near_that_of_a_million_draws_from_its_prior(is_cautiou
         deviation = np.average((draws @ z - mean) ** 2, weights=weights) ** 0.5
         assert abs(posterior.fit.means[0] - mean) < 0.1 * deviation
         ratio = 0.3 * posterior.fit.variances[0] ** 0.5 / deviation
-        assert ratio > 0.8 and (is_cautious or ratio < 1.2)
+        assert 0.8 < ratio < 1.2
 
 
 def test_each_play_has_the_highest_index_of_a_direct_regression():
@@ -87,9 +83,9 @@ def test_each_play_has_the_highest_index_of_a_direct_regression():
             moment += sum(row * y for row, y in rows[each])
             variance = z @ np.linalg.solve(precision, z)
             stakes = variance * noise**2 / (1 + noise**2)
-            guessing = variance / (3 + variance)
+            guessing = (1 + 2 * max(0, 1 - len(rows[each]) / 4)) * variance / (3 + variance)
             neglect = idle[each] * variance / (1 + variance) / (1 + stakes / 1.5**2)
-            optimism = 3.2 * math.sqrt(guessing + math.log1p(neglect) / 13 + neglect / 20_000)
+            optimism = 2.6 * math.sqrt(guessing + math.log1p(neglect) / 13 + neglect / 20_000)
             expected.append(z @ np.linalg.solve(precision, moment) + optimism * noise * math.sqrt(variance))
         if expected:
             np.testing.assert_allclose(policy.indices, expected, rtol=1e-6)

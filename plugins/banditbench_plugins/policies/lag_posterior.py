@@ -7,10 +7,9 @@ import numpy as np
 from banditbench import Floats, LeastSquares, restore
 
 # Before any data: a mean and a deviation. The intercept's are shares of its bound.
-_INTERCEPT, _SUM = (0.55, 0.35), (0.78, 0.26)
-_LAG_DEVIATION = 0.6  # at order 1; it falls with the order's fourth root
+_INTERCEPT, _SUM = (0.55, 0.35), (0.9, 0.26)
+_LAG_DEVIATION = 0.9  # at order 1; it falls with the order's fourth root
 _SPARSITY = 0.22  # the prior mass of a lag at exactly 0, as the width of an interval that holds as much
-_SUREST = 0.15  # the least deviation that those limits give a lag, or a few rewards could lock in the wrong lags
 
 # How alike the arms' sums may be.
 _LEAST = 1e-5  # deviation between them, as a share of the one before any data
@@ -74,7 +73,7 @@ class LagPosterior:
                 precision = 1 / self.variances[arm] + 1 / variance
                 centre = (self.means[arm] / self.variances[arm] + mean / variance) / precision
                 new_centre, new_variance = self.within_limits(quantity, centre, 1 / precision)
-                gained = min(max(0.0, 1 / new_variance - precision), math.inf if is_sum else 1 / _SUREST**2)
+                gained = max(0.0, 1 / new_variance - precision)
                 moment = mean / variance + (new_centre - centre) * precision + new_centre * gained
                 self.precisions[quantity, arm] += _STEP * (1 / variance + gained - self.precisions[quantity, arm])
                 self.moments[quantity, arm] += _STEP * (moment - self.moments[quantity, arm])

@@ -17,6 +17,8 @@ _FEWEST_RESIDUALS = 20  # that can overrule a declared noise
 _FADING = 0.8  # of the residuals so far, at each review
 
 _GUESS = 3.0  # the variance, in units of σ², at which a forecast counts as half a guess
+# With fewer plays than coefficients the true posterior has longer tails than a Gaussian, so a guess counts more.
+_TAILS = 2.0
 # These divide the optimism that comes with neglect: its logarithm serves most runs, and its size frees the unlucky few.
 _PATIENCE, _LONG_PATIENCE = 13.0, 20000.0
 _DEAR = 1.5  # the deviation, in intercept bounds, at which neglect counts half, since a trial is dear
@@ -35,7 +37,7 @@ class RobustAr(Policy):
         order: k, the number of lags; "unknown" is 4. Default: the problem's, or else "unknown".
         noise: σ, the deviation of the noise. The residuals' takes its place if it is "unknown", or wrong by a factor
             of 2. Default: the problem's, or else "unknown".
-        width: The deviations of optimism for a forecast that rests on the prior alone.
+        width: The deviations of optimism for a forecast that the rewards leave wide open.
         pool: Let the arms' sums of lags inform each other. That gains a little on average, and can hide the best arm.
         cap: Believe that the lags sum to at most 1, unless the data refute it.
 
@@ -57,7 +59,7 @@ class RobustAr(Policy):
         intercept_bound: NonNegative | Literal["unknown"] | None = None,
         order: Order | Literal["unknown"] | None = None,
         noise: NonNegative | Literal["unknown"] | None = None,
-        width: Annotated[NonNegative, Tune(0.5, 30, log=True)] = 3.2,
+        width: Annotated[NonNegative, Tune(0.5, 30, log=True)] = 2.6,
         pool: bool = False,
         cap: bool = True,
     ) -> None:
@@ -73,6 +75,7 @@ class RobustAr(Policy):
 
         self.z, self.posterior = context_of(problem.history, lags), LagPosterior(problem.arms, lags, pool, cap)
         self.chooser, self.indices, self.idle = Chooser(problem), np.zeros(problem.arms), np.zeros(problem.arms)
+        self.unsettled = np.ones(problem.arms)  # the share of each arm's coefficients that outnumber its plays
         self.unit = 0.0  # of all the other fields, once a reward has shown the scale
         self.rounds, self.next_review, self.squares, self.residuals = 0, 1, 0.0, 0.0
 
@@ -85,7 +88,7 @@ class RobustAr(Policy):
         for arm in range(len(self.indices)):
             self.idle[arm] += 1
             variance = fit.variances[arm]  # in units of σ², so about 1 over the arm's plays in such a context
-            guessing = variance / (_GUESS + variance)
+            guessing = (1 + _TAILS * self.unsettled[arm]) * variance / (_GUESS + variance)
             neglect = self.idle[arm] * variance / ((1 + variance) * (1 + variance / dear))
             squared_deviations = guessing + math.log(1 + neglect) / _PATIENCE + neglect / _LONG_PATIENCE
             self.indices[arm] = fit.means[arm] + self.width * noise * math.sqrt(squared_deviations * variance)
@@ -98,6 +101,7 @@ class RobustAr(Policy):
         reward /= self.unit
         self.squares += self.posterior.update(arm, self.z, reward)
         push(self.z, reward)
+        self.unsettled[arm] = max(0.0, self.unsettled[arm] - 1 / len(self.z))
         self.idle[arm] /= 2  # not to 0, since a play in an unusual context says little of the usual one
         self.rounds, self.residuals = self.rounds + 1, self.residuals + 1
         if self.guesses_bound and self.rounds <= 2 * len(self.idle):

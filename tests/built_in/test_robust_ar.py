@@ -85,7 +85,7 @@ def test_each_play_has_the_highest_index_of_a_direct_regression():
             stakes = variance * noise**2 / (1 + noise**2)
             guessing = (1 + 2 * max(0, 1 - len(rows[each]) / 4)) * variance / (3 + variance)
             neglect = idle[each] * variance / (1 + variance) / (1 + stakes / 1.5**2)
-            optimism = 2.6 * math.sqrt(guessing + math.log1p(neglect) / 13 + neglect / 20_000)
+            optimism = 2.6 * math.sqrt(guessing + math.log(300 + neglect) / 10 + neglect / 20_000)
             expected.append(z @ np.linalg.solve(precision, moment) + optimism * noise * math.sqrt(variance))
         if expected:
             np.testing.assert_allclose(policy.indices, expected, rtol=1e-6)

@@ -20,7 +20,8 @@ _GUESS = 3.0  # the variance, in units of σ², at which a forecast counts as ha
 # With fewer plays than coefficients the true posterior has longer tails than a Gaussian, so a guess counts more.
 _TAILS = 2.0
 # These divide the optimism that comes with neglect: its logarithm serves most runs, and its size frees the unlucky few.
-_PATIENCE, _LONG_PATIENCE = 13.0, 20000.0
+_PATIENCE, _LONG_PATIENCE = 10.0, 20000.0
+_HEAD_START = 300.0  # of neglect under the logarithm, or a few unlucky plays would bench a good arm for long
 _DEAR = 1.5  # the deviation, in intercept bounds, at which neglect counts half, since a trial is dear
 
 
@@ -90,7 +91,7 @@ class RobustAr(Policy):
             variance = fit.variances[arm]  # in units of σ², so about 1 over the arm's plays in such a context
             guessing = (1 + _TAILS * self.unsettled[arm]) * variance / (_GUESS + variance)
             neglect = self.idle[arm] * variance / ((1 + variance) * (1 + variance / dear))
-            squared_deviations = guessing + math.log(1 + neglect) / _PATIENCE + neglect / _LONG_PATIENCE
+            squared_deviations = guessing + math.log(_HEAD_START + neglect) / _PATIENCE + neglect / _LONG_PATIENCE
             self.indices[arm] = fit.means[arm] + self.width * noise * math.sqrt(squared_deviations * variance)
         return self.chooser.best(self.indices, rng)
 

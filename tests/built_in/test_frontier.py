@@ -32,6 +32,13 @@ def test_no_run_of_robust_ar_keeps_a_wrong_arm_where_the_best_is_unlike_the_rest
     assert (runs.sel(policy="robust-ar").max("run") < 0.25 * runs.sel(policy="uniform").mean("run")).all()
 
 
+def test_robust_ar_seldom_gives_up_on_an_arm_with_fewer_plays_than_coefficients():
+    """Its yardstick loses 1.7% and 1.3% of what uniform play does."""
+    scenarios = ["ar-fresh-sparse-quiet[order=12,*", "ar-found-quiet-trap"]
+    means = regrets(scenarios, ["robust-ar"], 100).mean("run")
+    assert (means.sel(policy="robust-ar") < 0.02 * means.sel(policy="uniform")).all()
+
+
 def test_adaptive_query_soon_finds_a_leap_after_rare_clicks():
     """Uniform play loses about 2,800 here, and the best rival about 30."""
     scenario = {"like": "frontier:means-found-viral"}

@@ -103,7 +103,7 @@ class Reach:
 
 
 def reach_of(*objects: object) -> Reach:
-    code = map(_code_of, held_by(objects))
+    code = (_code_of(each) for each in held_by(objects) if type(each) is not np.ndarray)
     reach = Reach([each for each in {id(each): each for each in code}.values() if is_translated(each)])
     for each in reach.code:
         part = _of_built_in(each) if isinstance(each, type) and origin_of(each) is Origin.BUILT_IN else reach_from(each)

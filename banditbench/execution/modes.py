@@ -22,7 +22,7 @@ from banditbench.execution.trial import (
     objection_to,
     trial_rounds,
 )
-from banditbench.model.pairs import Pair
+from banditbench.model.pairs import Pair, Variant
 from banditbench.model.planned import PlannedScenario
 from banditbench.model.status import Engine
 from banditbench.simulation.outcomes import Failure
@@ -140,11 +140,11 @@ class ModeChooser:
         return codes
 
     def _put_on_trial(self, engine: Engine, candidates: list[_Candidate]) -> None:
-        """One pair is tried for all that share its program and its policy's family."""
-        groups: dict[tuple[str, str], list[_Candidate]] = defaultdict(list)
+        """One pair is tried for all that share its program and its kind of policy."""
+        groups: dict[tuple[str, object], list[_Candidate]] = defaultdict(list)
         for candidate in candidates:
             assert candidate.mode.spec
-            groups[candidate.mode.spec.program, candidate.in_machine_code(engine).policy.family].append(candidate)
+            groups[candidate.mode.spec.program, _kind_of(candidate.in_machine_code(engine).policy)].append(candidate)
         started = []
         for group in groups.values():
             group.sort(key=lambda each: has_many_arms(each.pair, each.scenario))  # which spares a second trial
@@ -171,6 +171,15 @@ class ModeChooser:
 
     def _finished(self, futures: list["Future[Any]"]) -> list[Any]:
         return [result_of(each, self._waiting) for each in futures]
+
+
+def _kind_of(policy: Variant) -> object:
+    """Any parameter may lead a plugin down another path. Built-ins, which our tests cover, go by all but numbers."""
+    if not policy.is_built_in:
+        return policy.family
+    return policy.cls, *(
+        (name, str(each)) for name, each in policy.parameters.items() if type(each) not in (int, float)
+    )
 
 
 def _shared_in_families(specs: dict[_Candidate, KernelSpec]) -> dict[_Candidate, KernelSpec]:

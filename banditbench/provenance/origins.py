@@ -22,6 +22,7 @@ _STANDARD_FOLDERS = (Path(os.__file__).resolve().parent, Path(sys.base_exec_pref
 _SITE_FOLDERS = {"site-packages", "dist-packages"}
 _IMMUTABLE, _MADE_AT_RUN_TIME = 1 << 8, 1 << 9  # CPython's flags of a type
 _plugin_packages: set[str] = set()
+_built_in_classes: dict[int, type] = {}  # those met so far, by id. They are asked about for every run that is drawn
 
 
 class Origin(Enum):
@@ -42,8 +43,13 @@ def origin_of(item: ModuleType | FunctionType | type) -> Origin:
         return origin_of_globals(vars(item))
     if not item.__flags__ & _MADE_AT_RUN_TIME or item.__flags__ & _IMMUTABLE:
         return Origin.LIBRARY
+    if id(item) in _built_in_classes:
+        return Origin.BUILT_IN
     home = home_of(item)
-    return Origin.PLUGIN if home is None else origin_of(home)
+    origin = Origin.PLUGIN if home is None else origin_of(home)
+    if origin is Origin.BUILT_IN:
+        _built_in_classes[id(item)] = item
+    return origin
 
 
 def goes_by_name(item: Any) -> bool:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from banditbench.blocks.choosing import Ties as Ties
     from banditbench.blocks.choosing import argmax as argmax
     from banditbench.blocks.index import IndexPolicy as IndexPolicy
+    from banditbench.blocks.index import RisingIndices as RisingIndices
     from banditbench.blocks.least_squares import LeastSquares as LeastSquares
     from banditbench.blocks.least_squares import SharedLeastSquares as SharedLeastSquares
     from banditbench.blocks.notes import Notes as Notes
@@ -58,7 +59,7 @@ else:
         "fitting.fit": "FittedSuite fit",
         "api.problem": "Problem",
         "blocks.choosing": "Chooser Ties argmax",
-        "blocks.index": "IndexPolicy",
+        "blocks.index": "IndexPolicy RisingIndices",
         "blocks.notes": "Notes",
         "deployment.online": "Online online",
         "blocks.least_squares": "LeastSquares SharedLeastSquares",

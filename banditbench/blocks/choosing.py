@@ -63,14 +63,31 @@ class Chooser:
         if self.scores is None:
             return argmax(indices, rng, self.random_ties)
         for arm in range(len(self.scores)):
-            score = _LOWEST if indices[arm] < _LOWEST else indices[arm]
-            if self.waiting is not None:
-                score = self.waiting.score(arm, score)
-            self.scores[arm] = score if self.allows(arm) else -math.inf
+            self.scores[arm] = self.score(arm, indices[arm])
         best = argmax(self.scores, rng, self.random_ties)
-        if self.waiting is not None:
-            self.waiting.note_play(best, indices[best])
+        self.note_play(best, indices[best])
         return best
+
+    def score(self, arm: int, index: float) -> float:
+        """What the arm competes with in this round."""
+        score = self.highest_score(arm, index)
+        if self.waiting is not None:
+            score = self.waiting.score(arm, score)
+        return score if self.allows(arm) else -math.inf
+
+    def highest_score(self, arm: int, index: float) -> float:
+        """What it would compete with if it were available and did not wait. A finite index ends its wait."""
+        if self.waiting is not None and index != math.inf:
+            self.waiting.end(arm)
+        return _LOWEST if self.scores is not None and index < _LOWEST else index
+
+    def keeps_ties(self, index: float) -> bool:
+        """Whether arms that share this index will also share their scores in later rounds."""
+        return self.available is None and (self.waiting is None or index != math.inf)
+
+    def note_play(self, arm: int, index: float) -> None:
+        if self.waiting is not None:
+            self.waiting.note_play(arm, index)
 
     def random(self, rng: Generator) -> int:
         """Any available arm, each as likely."""
@@ -90,9 +107,10 @@ class _Waiting:
         self.plays, self.ends = np.zeros(arms), np.zeros(arms)
         self.rounds = 0
 
+    def end(self, arm: int) -> None:
+        self.plays[arm] = self.ends[arm] = 0.0
+
     def score(self, arm: int, index: float) -> float:
-        if index != math.inf:
-            self.plays[arm] = self.ends[arm] = 0.0
         return float(_LOWEST * (1 + self.plays[arm])) if self.rounds < self.ends[arm] else index
 
     def note_play(self, arm: int, index: float) -> None:

@@ -24,7 +24,7 @@ class WindowedUcb(Policy):
 
     def __init__(self, problem: Problem, width: float) -> None:
         self.memory, self.bounds = Window(problem, 1), Bounds(problem, "ucb", width, "random")
-        self.bounds.share_level(2 * math.log(2 * problem.arms * problem.horizon**2))
+        self.bounds.level = 2 * math.log(2 * problem.arms * problem.horizon**2)
 
     def begin(self, window: int) -> None:
         while self.memory.past:

@@ -37,31 +37,39 @@ def kl_bound(mean: float, divergence: float) -> float:
     return u
 
 
+class Bound:
+    """Either mean + width·√(level/count), or the kl bound of level/count. The level is such as ln t."""
+
+    def __init__(self, problem: Problem, index: Index, width: float) -> None:
+        if index == "kl":
+            problem.require_unit_rewards("index=ucb")
+        self.width = None if index == "kl" else width
+
+    def of(self, mean: float, count: float, level: float) -> float:
+        if self.width is None:
+            return kl_bound(min(1.0, max(0.0, mean)), level / count) if count > 0 else math.inf
+        bound = mean + self.width * np.sqrt(level / max(count, 1e-300))  # no branch, so a scan is vectorised
+        return float(bound) if count > 0 else math.inf
+
+
 class Bounds:
-    """Chooses the arm with the highest bound: mean + width·√(level/count), or the kl bound of level/count.
+    """Chooses the arm with the highest bound, for a policy whose counts may all change in any round.
 
     Attributes:
-        levels: For each arm, the exploration level, such as ln t. The policy sets them.
+        level: The exploration level. The policy sets it.
     """
 
     def __init__(self, problem: Problem, index: Index, width: float, ties: Ties) -> None:
-        if index == "kl":
-            problem.require_unit_rewards("index=ucb")
-        self.uses_kl, self.width, self.chooser = index == "kl", width, Chooser(problem, ties)
-        self.levels = np.zeros(problem.arms)
+        self.bound, self.chooser = Bound(problem, index, width), Chooser(problem, ties)
         self.indices = np.zeros(problem.arms)
-        self.leader = 0
-
-    def share_level(self, level: float) -> None:
-        self.levels[:] = level
+        self.level, self.leader = 0.0, 0
 
     def best(self, means: Floats, counts: Floats, rng: Generator) -> int:
-        if self.uses_kl:
+        if self.bound.width is None:
             self.set_kl_indices(means, counts)
         else:
             for arm in range(len(self.indices)):
-                index = means[arm] + self.width * np.sqrt(self.levels[arm] / max(counts[arm], 1e-300))
-                self.indices[arm] = index if counts[arm] > 0 else math.inf
+                self.indices[arm] = self.bound.of(means[arm], counts[arm], self.level)
         self.leader = self.chooser.best(self.indices, rng)
         return self.leader
 
@@ -76,7 +84,7 @@ class Bounds:
             if not self.chooser.allows(arm):  # it must not raise the bar
                 self.indices[arm] = -math.inf
                 continue
-            mean, divergence = min(1.0, max(0.0, means[arm])), self.levels[arm] / counts[arm]
+            mean, divergence = min(1.0, max(0.0, means[arm])), self.level / counts[arm]
             short = bar - mean
             if short > 0 and (
                 2 * short * short > divergence  # Pinsker's inequality often spares the logarithms

@@ -53,7 +53,7 @@ class DiscountedUcb(Policy):
         self.bounds = Bounds(problem, index, 2 * width * math.sqrt(xi), ties)
 
     def select(self, t: int, rng: Generator) -> int:
-        self.bounds.share_level(math.log(max(1.0, self.memory.total)))
+        self.bounds.level = math.log(max(1.0, self.memory.total))
         return self.bounds.best(self.memory.means, self.memory.counts, rng)
 
     def update(self, arm: int, reward: float) -> None:
@@ -100,7 +100,7 @@ class SlidingWindowUcb(Policy):
         self.memory.note_play()
         if self.clock < self.memory.length:
             self.clock = min(t, self.memory.length)
-            self.bounds.share_level(math.log(self.clock))
+            self.bounds.level = math.log(self.clock)
         return self.bounds.best(self.memory.means, self.memory.counts, rng)
 
     def update(self, arm: int, reward: float) -> None:

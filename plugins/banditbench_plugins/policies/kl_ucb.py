@@ -6,9 +6,9 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from banditbench import NonNegative, Policy, Problem, Ties, Tune
+from banditbench import NonNegative, Policy, Problem, RisingIndices, Ties, Tune
 from banditbench_plugins.papers import cite
-from banditbench_plugins.policies.bounds import Bounds, Index
+from banditbench_plugins.policies.bounds import Bound, Index
 
 Clock: TypeAlias = Literal["rounds", "pulls", "arm"]
 
@@ -27,23 +27,22 @@ class Ucb(Policy):
     def __init__(
         self, problem: Problem, index: Index, width: float, clock: Clock, c: float = 0, ties: Ties = "random"
     ) -> None:
-        self.bounds = Bounds(problem, index, width, ties)
+        self.bound = Bound(problem, index, width)
+        # A kl bound is so costly that it pays to skip some even among few arms.
+        self.race = RisingIndices(problem, ties, scanned=0) if index == "kl" else RisingIndices(problem, ties)
         self.counts, self.sums, self.means = np.zeros(problem.arms), np.zeros(problem.arms), np.zeros(problem.arms)
         self.c, self.by_pulls, self.by_arm = float(c), clock == "pulls", clock == "arm"
         self.t = self.kept = 0
         self.restarted = np.zeros(problem.arms, np.int64)
 
-    def level(self, clock: int) -> float:
-        level = math.log(max(1, clock))
-        return level + self.c * math.log(level) if self.c and level > 1 else level
+    def index(self, arm: int, clock: float) -> float:
+        level = math.log(max(1.0, clock - self.restarted[arm] if self.by_arm else clock))
+        if self.c and level > 1:
+            level += self.c * math.log(level)
+        return self.bound.of(self.means[arm], self.counts[arm], level)
 
     def select(self, t: int, rng: Generator) -> int:
-        if self.by_arm:
-            for arm in range(len(self.counts)):
-                self.bounds.levels[arm] = self.level(t - self.restarted[arm])
-        else:
-            self.bounds.share_level(self.level(self.kept if self.by_pulls else t))
-        return self.bounds.best(self.means, self.counts, rng)
+        return self.race.best(self.index, float(self.kept if self.by_pulls else t), rng)
 
     def update(self, arm: int, reward: float) -> None:
         self.t += 1
@@ -51,11 +50,13 @@ class Ucb(Policy):
         self.counts[arm] += 1
         self.sums[arm] += reward
         self.means[arm] = self.sums[arm] / self.counts[arm]
+        self.race.change(arm, self.means[arm])
 
     def forget(self, arm: int) -> None:
         self.kept -= int(self.counts[arm])
         self.counts[arm] = self.sums[arm] = 0.0
         self.restarted[arm] = self.t
+        self.race.change(arm, 0.0)
 
 
 class KlUcb(Ucb):
@@ -69,7 +70,7 @@ class KlUcb(Ucb):
     Source: Garivier and Cappé, "The KL-UCB Algorithm for Bounded Stochastic Bandits and Beyond", COLT 2011.
     Assumes: Fixed means.
     Applies to: Rewards in [0, 1].
-    Costs: K a round, and a few roots.
+    Costs: A few roots a round, and about √K comparisons.
     Checked against: A root finder at each step, and the regrets of Besson et al. (2022) and Besson (2019).
     """
 

@@ -22,13 +22,14 @@ class Ucb1(IndexPolicy):
     Source: Auer, Cesa-Bianchi and Fischer, "Finite-time Analysis of the Multiarmed Bandit Problem", 2002.
     Assumes: Fixed means.
     Applies to: Any environment.
-    Costs: K a round.
+    Costs: K a round, or about √K with many arms.
     Checked against: An independent reproduction of Charniauski and Zheng's 15 regrets, to 0.01%.
     """
 
     name = "ucb1"
     bibtex = cite("auer2002finite")
     compiled = True
+    index_rises = True
 
     def __init__(
         self,

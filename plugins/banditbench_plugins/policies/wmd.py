@@ -33,13 +33,14 @@ class Wmd(IndexPolicy):
     Source: Yu and Mannor, "Piecewise-stationary Bandit Problems with Side Observations", 2009.
     Assumes: A few large changes, and queries.
     Applies to: Environments that allow queries.
-    Costs: K a round.
+    Costs: K a round, or about √K with many arms.
     Checked against: Regrets and alarm counts from an independent simulation of 400 runs.
     """
 
     name = "wmd"
     bibtex = cite("yu2009piecewise")
     compiled = True
+    index_rises = True
 
     def __init__(
         self,

@@ -27,11 +27,12 @@ class Sampling(Policy):
     """
 
     compiled = True
+    idle_arms_stay = False  # whether an arm's posterior changes only when it is played
 
     def __init__(self, problem: Problem, model: Model | None, prior_mean: float, prior_weight: float | None) -> None:
         self.model = model or ("bernoulli" if problem.noise is None else "gaussian")
-        self.sampler, self.chooser = sampler_for(problem, self.model, prior_mean, prior_weight), Chooser(problem)
-        self.prior_weight = self.sampler.prior_weight
+        self.sampler = sampler_for(problem, self.model, prior_mean, prior_weight, self.idle_arms_stay)
+        self.prior_weight, self.chooser = self.sampler.prior_weight, Chooser(problem)
 
 
 class Thompson(Sampling):
@@ -45,12 +46,13 @@ class Thompson(Sampling):
         Problem", COLT 2012.
     Assumes: Fixed means.
     Applies to: Any environment; the Bernoulli model needs rewards in [0, 1].
-    Costs: K draws a round.
+    Costs: K draws a round; of 12 or more Bernoulli arms, it draws only those that can win.
     Checked against: Its posteriors at each step, and the regrets of Besson (2019).
     """
 
     name = "thompson"
     bibtex = cite("thompson1933likelihood", "agrawal2012analysis")
+    idle_arms_stay = True
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ from banditbench.blocks.choosing import Chooser
 
 Index = Callable[[int, float], float]  # of an arm, at a clock
 _LEAST_GROUP, _LEAST_STEP = 16, 1e-9
+_SLACK = 1e-9  # of a ceiling, since an index that comes from a root finder may fall in its last digits
 
 
 class Ceilings:
@@ -109,6 +110,8 @@ class Ceilings:
                 self.leaders.append(arm)
                 are_alike = are_alike and ceiling == tied_ceiling and self.means[arm] == self.means[self.leaders[0]]
                 tied_ceiling = max(tied_ceiling, ceiling)
+        if not self.leaders:
+            raise ValueError("an index that should only rise has fallen, or its arm's change was not reported")
         self.rival = rival if len(self.leaders) == 1 or (are_alike and self.chooser.keeps_ties(top)) else math.inf
         return top
 
@@ -124,7 +127,7 @@ class Ceilings:
     def _set_ceiling(self, arm: int, ceiling: float) -> None:
         if math.isnan(ceiling):
             raise ValueError("an arm's index is NaN")
-        self.ceilings[arm] = self.chooser.highest_score(arm, ceiling)
+        self.ceilings[arm] = self.chooser.highest_score(arm, ceiling * (1 + math.copysign(_SLACK, ceiling)))
 
     def _set_top(self, group: int) -> None:
         top = -math.inf

@@ -15,6 +15,7 @@ BONUSES = {
     "ucb": lambda count, clock: math.sqrt(math.log(clock) / count),
     "flat at first": lambda count, clock: math.sqrt(max(0.0, math.log(clock / (20 * count))) / count),
     "steps": lambda count, clock: clock // 25 / count,
+    "rounded badly": lambda count, clock: (1 + 1e-13 * math.sin(clock)) / math.sqrt(count),
     "none": lambda count, clock: 0.0,
 }
 
@@ -76,6 +77,11 @@ def test_an_index_that_is_nan_is_an_error():
     race = RisingIndices(Problem(arms=40, horizon=9))
     with pytest.raises(ValueError, match="NaN"):
         race.best(lambda arm, clock: math.nan if arm == 33 else arm, 1, np.random.default_rng(0))
+
+
+def test_an_index_that_falls_is_an_error():
+    with pytest.raises(ValueError, match="has fallen"):
+        RisingIndices(Problem(arms=40, horizon=9)).best(lambda arm, clock: arm - clock, 1, np.random.default_rng(0))
 
 
 def test_a_subclass_does_not_inherit_the_promise_that_its_index_rises():

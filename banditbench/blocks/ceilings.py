@@ -90,7 +90,7 @@ class Ceilings:
             if self.tops[group] < bar:
                 rival = max(rival, self.tops[group])
                 continue
-            for arm in range(group * self.group_size, min(self.arms, (group + 1) * self.group_size)):
+            for arm in self._arms_in(group):
                 ceiling = self.ceilings[arm]
                 if ceiling < bar or not self.chooser.allows(arm):
                     rival = max(rival, ceiling)
@@ -131,6 +131,9 @@ class Ceilings:
 
     def _set_top(self, group: int) -> None:
         top = -math.inf
-        for arm in range(group * self.group_size, min(self.arms, (group + 1) * self.group_size)):
+        for arm in self._arms_in(group):
             top = self.ceilings[arm] if self.ceilings[arm] > top else top
         self.tops[group] = top
+
+    def _arms_in(self, group: int) -> range:
+        return range(group * self.group_size, min(self.arms, (group + 1) * self.group_size))

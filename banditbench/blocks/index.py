@@ -20,6 +20,7 @@ class RisingIndices:
 
     def __init__(self, problem: Problem, ties: Ties = "random", scanned: int = 16) -> None:
         self.chooser, self.indices = Chooser(problem, ties), np.zeros(problem.arms)
+        # They get a chooser of their own, since machine code cannot `restore` an object whose parts are shared.
         self.ceilings = Ceilings(Chooser(problem, ties)) if problem.arms > scanned else None
 
     def change(self, arm: int, mean: float) -> None:

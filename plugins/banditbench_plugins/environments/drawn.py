@@ -82,7 +82,7 @@ class RandomPiecewise(Piecewise):
         starts = 1 + slack + least * np.arange(1, changes + 1)
         means = [rng.random(arms)]
         for _ in range(changes):
-            step = rng.uniform(least_jump, most_jump, arms) * (2 * rng.integers(0, 2, arms) - 1)
+            step = rng.uniform(least_jump, most_jump, arms) * rng.choice([-1, 1], arms)
             moved = means[-1] + np.where(np.abs(means[-1] + step - 0.5) > 0.5, -step, step)
             means.append(np.where(rng.random(arms) < moving, rng.random(arms) if redraw else moved, means[-1]))
         table = span[0] + (span[1] - span[0]) * np.array(means)

@@ -1,7 +1,7 @@
 """Turns a program into machine code for given sizes, and loads that code without numba."""
 
 import ctypes
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -43,40 +43,53 @@ def _machine() -> Any:
     return target.create_target_machine(cpu, features, opt=3, reloc=reloc, codemodel="jitdefault", jit=True)
 
 
-def generate(program: str, pins: tuple[int, ...], reasons: tuple[str, ...]) -> MachineCode:
-    """`program` is unoptimised LLVM IR that still reads its sizes from the slots."""
-    table = ", ".join(f"i64 {pin}" for pin in pins)
-    text, count = re.subn(
-        rf"@{runtime.PINS} = weak global i64 0", f"@{runtime.PINS} = constant [{len(pins)} x i64] [{table}]", program
-    )
-    assert count == (1 if pins else 0), "the table of pins was not found"
-    module = llvm.parse_assembly(text)
-    for symbol in (*module.functions, *module.global_variables):
+def tidy(module: Any) -> None:
+    """Move variables into registers. It leaves a third of what numba wrote, so all later steps are quicker."""
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, _pass_builder())
+
+
+def generate(program: Any, all_pins: Iterable[tuple[int, ...]], reasons: tuple[str, ...]) -> list[MachineCode]:
+    """Machine code for each table of pins. `program` is an LLVM module, which this uses up."""
+    for symbol in (*program.functions, *program.global_variables):
         if not symbol.is_declaration and symbol.name != runtime.ENTRY:
             symbol.linkage = "internal"
-    machine = _machine()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(program, _pass_builder())
+    for _ in range(3):  # each round opens objects that lie a level deeper
+        tidy(program)
+    return [_optimised(_pinned(program, pins), reasons) for pins in all_pins]
+
+
+def _pinned(program: Any, pins: tuple[int, ...]) -> Any:
+    module, table = program.clone(), ", ".join(f"i64 {pin}" for pin in pins)
+    module.link_in(llvm.parse_assembly(f"@{runtime.PINS} = constant [{len(pins)} x i64] [{table}]"))
+    module.get_global_variable(runtime.PINS).linkage = "internal"
+    for _ in range(2):  # the usual passes unroll a loop only if its size is known from their start
+        tidy(module)
+    return module
+
+
+def _optimised(module: Any, reasons: tuple[str, ...]) -> MachineCode:
+    builder = _pass_builder()
+    builder.getModulePassManager().run(module, builder)
+    imports = tuple(each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm."))
+    return MachineCode(host(), _compiling_machine().emit_object(module), imports, reasons)
+
+
+_compiling_machine = cache(_machine)  # a loaded kernel takes its machine for itself
+
+
+def _pass_builder() -> Any:
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = True
     tuning.loop_interleaving = False  # loops over arms are too short for it
-    _carry_pins_into_place().run(module, llvm.create_pass_builder(machine, tuning))
-    builder = llvm.create_pass_builder(machine, tuning)
-    builder.getModulePassManager().run(module, builder)
-    imports = tuple(each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm."))
-    return MachineCode(host(), machine.emit_object(module), imports, reasons)
-
-
-def _carry_pins_into_place() -> Any:
-    """The usual passes unroll a loop only if its size is known from their start."""
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_always_inliner_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    for _ in range(3):  # each round opens objects that lie a level deeper
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
-    return passes
+    return llvm.create_pass_builder(_compiling_machine(), tuning)
 
 
 class Kernel:

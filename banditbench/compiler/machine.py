@@ -26,7 +26,7 @@ from numba.extending import lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
 from numba.np.random import _constants
 
-from banditbench.compiler import plain, runtime
+from banditbench.compiler import backend, plain, runtime
 from banditbench.compiler.layout import UNPINNED
 from banditbench.compiler.plain import ArrayOf, Function, NoneOr, Plain, Primitive, TupleOf
 
@@ -38,8 +38,8 @@ ZIGGURAT = _constants.ki_double.astype(np.int64), _constants.wi_double, _constan
 ZIGGURAT_EDGE = float(_constants.ziggurat_nor_r), float(_constants.ziggurat_nor_inv_r)
 
 
-def to_llvm(entry: Function) -> str:
-    """Unoptimised IR of `runtime.ENTRY` and all that it calls. It resets numba's settings for the whole process."""
+def to_llvm(entry: Function) -> Any:
+    """A module with `runtime.ENTRY` and all that it calls. It resets numba's settings for the whole process."""
     with global_compiler_lock:
         # Internal: this drops the user's settings of numba, such as one that turns bounds checks off.
         numba.config._env_reloader.process_environ({"NUMBA_OPT": "0"})
@@ -54,7 +54,7 @@ def to_llvm(entry: Function) -> str:
         if not each.is_declaration and each.name not in left_to_llvm:
             each.add_function_attribute("alwaysinline")
     _check(module)
-    return str(module)
+    return module
 
 
 def _check(module: Any) -> None:
@@ -131,6 +131,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         self.symbol = ""
 
     def add_llvm_module(self, module: Any) -> None:
+        backend.tidy(module)
         self.parts.append(module)
 
     def add_linking_library(self, library: Any) -> None:
@@ -391,11 +392,11 @@ class _Primitives:
         return self._pinned(number, self._borrowed(types.int64, self._data(self.parameters[0], slots), number))
 
     def _pinned(self, number: Any, otherwise: Any) -> Any:
-        """The backend replaces the table of pins, so one program serves every size."""
+        """The backend supplies the table of pins, so one program serves every size."""
         module = self.builder.module
-        pins = module.globals.get(runtime.PINS) or ir.GlobalVariable(module, WORD, runtime.PINS)
-        pins.linkage, pins.initializer = "weak", WORD(0)
-        pin = self.builder.load(self.builder.gep(pins, [number]))
+        pins = module.globals.get(runtime.PINS) or ir.GlobalVariable(module, ir.ArrayType(WORD, 0), runtime.PINS)
+        pins.global_constant = True
+        pin = self.builder.load(self.builder.gep(pins, [WORD(0), number]))
         return self.builder.select(self.builder.icmp_signed("==", pin, WORD(UNPINNED)), otherwise, pin)
 
     def copy_of_slot(self, number: int, is_counted: bool, slots: Any) -> Any:

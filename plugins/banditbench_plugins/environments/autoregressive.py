@@ -79,8 +79,7 @@ class Autoregressive(Environment):
         self.best_context = self.context.copy()
         self.best_means = np.zeros(arms)
         self.shock = self.best_reward = self.optimal_reward = 0.0
-        self.twister = MersenneTwister()
-        self.twisted, self.twister_seed = mt19937_seed is not None, mt19937_seed or 0
+        self.twister, self.twister_seed = None if mt19937_seed is None else MersenneTwister(), mt19937_seed or 0
 
         stability = max(math.fsum(row[1:]) for row in table)
         low, high = reward_range(table, self.context, noise, horizon)
@@ -104,13 +103,13 @@ class Autoregressive(Environment):
         )
 
     def start(self, run: int, rng: Generator) -> None:
-        if self.twisted:
+        if self.twister is not None:
             self.twister.seed(self.twister_seed + run)
         if self.uncertain is not None:
             self.uncertain.draw_into(self.by_term, rng)
 
     def advance(self, t: int, rng: Generator) -> None:
-        self.shock = self.noise * (self.twister.normal() if self.twisted else rng.standard_normal())
+        self.shock = self.noise * (rng.standard_normal() if self.twister is None else self.twister.normal())
         # Summed in the same order as in `reward`, so rounding cannot put the learner ahead.
         means = self.best_means
         for arm in range(len(means)):

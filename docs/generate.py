@@ -145,7 +145,9 @@ def results(text: str) -> str:
 OWNERS = {
     "Python": "builtins",
     "`list`, `deque`, `tuple`": "builtins:list collections:deque builtins:tuple",
+    "`int`, `float`": "builtins:int builtins:float",
     "`math`": "math",
+    "`operator`": "operator",
     "`itertools`": "itertools",
     "`statistics`": "statistics",
     "`bisect`, `heapq`, `copy`": "bisect heapq copy",

@@ -24,6 +24,7 @@ from banditbench.compiler.reach import (
     is_plain,
     is_translated,
     owner_of,
+    why_not_as_its_base,
     why_not_plain,
     without_cells,
 )
@@ -215,6 +216,8 @@ class Layout:
             return self._view(value, slots)
         if value is None:
             return _NONE
+        if reason := why_not_as_its_base(cls):
+            return Unsupported(reason)
         if is_token(value):
             return Scalar(cls, slots.add(token_of(value), pinned=True))
         if len(self._inside) > _DEEPEST or len(self._parts) > _MOST_PARTS:
@@ -249,8 +252,8 @@ class Layout:
     def _known(self, code: Any) -> Shape:
         """Equal functions become one, so that objects which were built alike have the same type."""
         digest = Digest(code)
-        if digest.obstacles:
-            return Unsupported(f"is a function that holds {digest.obstacles[0]}")
+        if digest.unreadable:
+            return Unsupported(f"is a function that holds {digest.unreadable[0]}")
         return self._code.setdefault(digest.text, Known(digest.text, code))
 
     def _part(self, value: Any, slots: _Slots, lay_out: Callable[[Any, _Slots], Shape]) -> Shape:

@@ -1,4 +1,4 @@
-"""Has numba compile plain Python into LLVM IR. This is the only module that imports numba.
+"""Has numba compile plain Python into LLVM IR. No other module of the compiler imports numba.
 
 It uses numba's API for extensions, and a few of its internals, each marked "internal". `_check` asserts that they
 still do what is expected of them.

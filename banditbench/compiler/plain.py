@@ -93,6 +93,7 @@ class Function:
 
 
 OUT_OF_RANGE = "an index was out of range"
+USED_NONE = "None was used as a value"
 
 # Why machine code stopped, by the status that it returns. 0 is success, and 1 is numba's own check of an index.
 REASONS = ["", OUT_OF_RANGE]

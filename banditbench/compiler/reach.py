@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cache, partial
 from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -20,6 +21,7 @@ from banditbench.provenance.bytecode import codes_in, globals_in, names_in
 from banditbench.provenance.origins import Origin, origin_of
 
 _HOOKS = ("__getattr__", "__getattribute__", "__del__", "__set_name__")
+_HARMLESS = ("__new__", "__init__", "__repr__", "__str__", "__format__", "__hash__", "__annotate_func__")
 _LEAVES = {bool, int, float, str, type(None), np.float64, np.int64, np.bool_}
 
 
@@ -48,6 +50,18 @@ def _why_not_plain(cls: type) -> str:
 
 
 _why_not_plain_for_good = cache(_why_not_plain)
+
+
+def why_not_as_its_base(cls: type) -> str:
+    """A named tuple or an enumeration compiles as a tuple or a name, so it may not have operators of its own."""
+    bases = filter(is_translated, cls.__mro__) if issubclass(cls, tuple | Enum) else ()
+    special = (name for base in bases for name, each in vars(base).items() if name[:2] == "__" and _is_own(each))
+    name = next((name for name in special if name not in _HARMLESS), "")
+    return name and f"is a {cls.__name__}, which defines {name}; make that a plain class"
+
+
+def _is_own(member: object) -> bool:
+    return isinstance(member, FunctionType) and is_translated(member)
 
 
 def is_plain(value: object) -> bool:

@@ -82,9 +82,9 @@ class ClusterExecutor:
     def submit(self, unit: Unit) -> "Future[Block | Failure]":
         outcome: Future[Block | Failure] = Future()
         parcel = Parcel(unit.pair)
-        if parcel.obstacle:
+        if parcel.uncopyable:
             outcome.set_result(
-                Failure(unit.runs.start, 0, f"it holds {parcel.obstacle}, which cannot be sent to a worker")
+                Failure(unit.runs.start, 0, f"it holds {parcel.uncopyable}, which cannot be sent to a worker")
             )
             return outcome
         with self._talking():

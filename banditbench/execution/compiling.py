@@ -41,8 +41,8 @@ def compile_kernels(
     _: ProgressFlags, parcel: Parcel[Pair], engine: Engine, specs: list[KernelSpec], texts: dict[str, str]
 ) -> list[MachineCode] | Obstacles:
     """A task: the code for some specs of one program. `texts` are the sources that only the caller could read."""
-    if parcel.obstacle:
-        raise Uncompilable(f"it holds {parcel.obstacle}, which cannot be sent to the compiler's process")
+    if parcel.uncopyable:
+        raise Uncompilable(f"it holds {parcel.uncopyable}, which cannot be sent to the compiler's process")
     gc.disable()  # this saves a sixth of the time
     try:
         with parcel.opened() as pair:

@@ -100,7 +100,7 @@ def inspect_policy(
 def _refuse_iterators(parcel: Parcel[Any]) -> None:
     if parcel.holds_iterator:
         raise BadValue(
-            f"it keeps {parcel.obstacle} on a class or a module, which each run would take over from the last; "
+            f"it keeps {parcel.uncopyable} on a class or a module, which each run would take over from the last; "
             "make it in __init__"
         )
 
@@ -144,7 +144,7 @@ def _as_built(plugin: object, left_open: list[str], parcel: Parcel[Any]) -> Buil
     if parcel.is_built_in:
         return Built(chosen=chosen)
     digest = Digest(plugin)
-    doubt = f"it holds {digest.obstacles[0]}" if digest.obstacles else ""
+    doubt = f"it holds {digest.unreadable[0]}" if digest.unreadable else ""
     return Built(chosen=_in_plain_values(chosen), state=digest.text, doubt=doubt)
 
 

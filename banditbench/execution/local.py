@@ -153,7 +153,7 @@ class LocalExecutor:
         return activity.timed_out or outcome
 
     def _needs_a_process(self, work: Work, parcel: Parcel[Any]) -> bool:
-        if parcel.obstacle:
+        if parcel.uncopyable:
             return False
         if work is Work.COMPILING:
             return True

@@ -17,7 +17,7 @@ class Parcel(Generic[Content]):
 
     Built-ins keep no state outside their objects, and are handed out as they are.
 
-    `obstacle`, `holds_iterator` and `files` are its snapshot's. One with an obstacle cannot leave this process.
+    `uncopyable`, `holds_iterator` and `files` are its snapshot's. An uncopyable one cannot leave this process.
     """
 
     def __init__(self, content: Content, *, copied: bool = True) -> None:
@@ -30,7 +30,7 @@ class Parcel(Generic[Content]):
             else:
                 self._as_it_is, self._snapshot = None, Snapshot(content)
         snapshot = self._snapshot
-        self.obstacle = snapshot.obstacle if snapshot else ""
+        self.uncopyable = snapshot.uncopyable if snapshot else ""
         self.holds_iterator = snapshot.holds_iterator if snapshot else False
         self.files = snapshot.files if snapshot else set()
 

@@ -82,7 +82,7 @@ def play_block(flags: ProgressFlags, parcel: Parcel[Pair], runs: range, mode: Mo
     if not isinstance(outcome, Block):
         return outcome
     return replace(
-        outcome, inputs=watch.states, doubt=f"it holds {parcel.obstacle}" if parcel.obstacle else watch.doubt
+        outcome, inputs=watch.states, doubt=f"it holds {parcel.uncopyable}" if parcel.uncopyable else watch.doubt
     )
 
 

@@ -41,8 +41,8 @@ def dependencies_of(*objects: object) -> Dependencies:
 
 def _doubt(digest: Digest) -> str:
     names = digest.reducer.names
-    if digest.obstacles:
-        return f"it holds {digest.obstacles[0]}"
+    if digest.unreadable:
+        return f"it holds {digest.unreadable[0]}"
     if readers := (digest.reducer.libraries & _UNSEEN_LIBRARIES) | (names & _UNSEEN_READERS):
         return f"it uses {min(readers)}, which reads files where Python cannot see it"
     if names & _FILE_TIMES:

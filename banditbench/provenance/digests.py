@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.provenance import private_modules
-from banditbench.provenance.library_objects import CannotCopy, declared_signatures, is_jitted
+from banditbench.provenance.library_objects import CannotCopy, as_view, declared_signatures, is_jitted
 from banditbench.provenance.namespaces import Globals
 from banditbench.provenance.origins import PRIVATE, goes_by_name
 from banditbench.provenance.reduction import Reducer
@@ -27,14 +27,14 @@ class Digest:
 
     Attributes:
         text: 32 hexadecimal digits.
-        obstacles: What could not be read, such as "a generator". If there is any, equal digests prove nothing.
+        unreadable: What could not be read, such as "a generator". If there is any, equal digests prove nothing.
         libraries: The packages whose modules, classes and functions it met.
         random_generators: The generators of random numbers that it met.
         reducer: What took the objects apart, with its notes.
     """
 
     def __init__(self, *objects: object) -> None:
-        self.obstacles: list[str] = []
+        self.unreadable: list[str] = []
         self.libraries: set[str] = set()
         self.random_generators: list[object] = []
         self.reducer = Reducer(with_derived=False)
@@ -46,7 +46,7 @@ class Digest:
                 for step in self.reducer.remaining_steps():
                     self._add(step)
             except RecursionError:
-                self.obstacles.append("objects that are nested too deeply")
+                self.unreadable.append("objects that are nested too deeply")
         self.libraries |= self.reducer.libraries
         self.text = self._hash.hexdigest()[:32]
 
@@ -58,7 +58,10 @@ class Digest:
         return sorted({Path(each["__file__"]) for each in namespaces + fellows if each.get("__file__")})
 
     def _note(self, *facts: object) -> None:
-        self._hash.update(repr(facts).encode(errors="backslashreplace"))
+        try:
+            self._hash.update(repr(facts).encode(errors="backslashreplace"))
+        except ValueError:  # Python does not print a whole number of thousands of digits
+            self._hash.update(pickle.dumps(facts, 5))
 
     def _add(self, item: Any) -> None:
         kind = type(item)
@@ -86,6 +89,7 @@ class Digest:
         elif kind is np.ndarray and not item.dtype.hasobject:
             content = hashlib.sha256(np.ascontiguousarray(item).reshape(-1).view(np.uint8).data)
             yield from (str(item.dtype), item.shape, item.flags.writeable, content.digest())
+            yield from self._memory_of(item)
         elif kind in (bytearray, pickle.PickleBuffer):
             yield hashlib.sha256(memoryview(item).tobytes()).digest()
         elif kind is CodeType:
@@ -102,16 +106,20 @@ class Digest:
         else:
             yield from self._reduced(item)
 
+    def _memory_of(self, array: Any) -> Iterator[object]:
+        """A view shows what is later written to its base, and an equal copy does not."""
+        if reduction := as_view(array):
+            yield reduction[1]
+
     def _name(self, module: str | None, item: object) -> Iterator[object]:
-        package = str(module).partition(".")[0]
-        self.libraries.add(package)
-        yield from (package, getattr(item, "__qualname__", None) or getattr(item, "__name__", None))
+        self.libraries.add(str(module).partition(".")[0])
+        yield from (module, getattr(item, "__qualname__", None) or getattr(item, "__name__", None))
 
     def _reduced(self, item: Any) -> Iterator[object]:
         try:
             reduction = self.reducer.reduce(item)
         except CannotCopy as what:
-            self.obstacles.append(str(what))
+            self.unreadable.append(str(what))
             yield type(item).__name__
             return
         if isinstance(reduction, str):

@@ -43,6 +43,12 @@ class Identity(Digest):
         else:
             yield from super().parts_of(item)
 
+    def _memory_of(self, array: Any) -> Iterator[object]:
+        yield from ()  # whether a library returns a view differs between its versions
+
+    def _name(self, module: str | None, item: object) -> Iterator[object]:
+        return super()._name(str(module).partition(".")[0], item)  # and so do its inner modules
+
     def _function(self, function: FunctionType) -> Iterator[object]:
         if origin_of(function) is not Origin.PLUGIN:  # a library's wrapper, whose workings change with Python
             yield from (getattr(function, "__wrapped__", None), getattr(function, "registry", None))

@@ -44,7 +44,7 @@ class JittedCopy(CPUDispatcher):  # type: ignore[misc]
         if key in _machine_code and arguments not in self.overloads:
             self.add_overload(_machine_code[key])
         entry_point = super().compile(signature)
-        if not digest.obstacles:
+        if not digest.unreadable:
             _machine_code[key] = self.overloads[arguments]
         return entry_point
 

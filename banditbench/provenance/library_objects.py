@@ -40,7 +40,7 @@ def reduce(item: Any, files: set[str], memos: list[Any]) -> Reduction | str:
     """Adds to `files` any that the object reads, and to `memos` the object if it is one."""
     kind = type(item)
     if kind is np.ndarray:
-        return _view(item) or by_pickle(item)
+        return as_view(item) or by_pickle(item)
     if kind in _FILES:
         return _file(item, files)
     if kind is np.memmap and item.mode == "r" and isinstance(item.base, mmap.mmap) and item.filename:
@@ -89,7 +89,10 @@ def _refused_by_pickle(item: Any) -> Reduction | None:
     if kind is weakref.WeakKeyDictionary:  # `singledispatch` keeps one
         return kind, (dict(item),)
     if kind is itertools.count:  # Python 3.14 no longer pickles it
-        return kind, literal_eval(repr(item).removeprefix("count").replace(")", ",)"))
+        try:
+            return kind, literal_eval(repr(item).removeprefix("count").replace(")", ",)"))
+        except (ValueError, SyntaxError):
+            raise CannotCopy("a count of other numbers than Python's") from None
     if kind is GeneratorType and item.gi_frame is None:
         return iter, ((),)
     if kind in (typing.TypeVar, typing.ParamSpec, typing.TypeVarTuple):
@@ -111,7 +114,7 @@ def _jitted(item: Any) -> Reduction:
     return rebuilding.new_jitted, (function, item.locals, item.targetoptions, declared_signatures(item))
 
 
-def _view(array: Any) -> Reduction | None:
+def as_view(array: Any) -> Reduction | None:
     """A view of an array that can change must go on showing it."""
     base = array.base
     if type(base) is not np.ndarray or not (base.flags.writeable and base.flags.forc) or array.dtype.hasobject:

@@ -26,14 +26,14 @@ class Snapshot(Generic[T]):
     """An object as it is now. Nothing that is done to a copy reaches the original or another copy.
 
     Attributes:
-        obstacle: What the object holds that cannot be copied, such as "a Connection", or "". All copies share
+        uncopyable: What the object holds that cannot be copied, such as "a Connection", or "". All copies share
             that thing, so the snapshot cannot leave this process.
         holds_iterator: Whether such a thing is a generator or the like, which every use changes.
         files: Those that were read to make it, or that its copies open. Another snapshot may find them changed.
     """
 
     def __init__(self, original: T) -> None:
-        self.obstacle, self.holds_iterator = "", False
+        self.uncopyable, self.holds_iterator = "", False
         self.files: set[str] = set()
         self._shared: list[object] = []
         self._buffers: list[Any] = []  # arrays' memory, which is copied only when a copy is made
@@ -47,7 +47,7 @@ class Snapshot(Generic[T]):
                 pass
         except Exception as error:
             unforeseen = f"an object that cannot be rebuilt ({type(error).__name__}: {error})"
-            self.obstacle = str(error) if isinstance(error, CannotCopy) else unforeseen
+            self.uncopyable = str(error) if isinstance(error, CannotCopy) else unforeseen
             self._uncopied = [original]
 
     @contextmanager
@@ -89,7 +89,7 @@ class Snapshot(Generic[T]):
             yield original
             if Digest(original).text != before.text:
                 raise RuntimeError(
-                    f"it changed a class or a module, and cannot be copied afresh: it holds {self.obstacle}"
+                    f"it changed a class or a module, and cannot be copied afresh: it holds {self.uncopyable}"
                 )
 
     def _pickle(self, original: T) -> bytes:
@@ -114,8 +114,8 @@ class Snapshot(Generic[T]):
 
     def _share(self, item: object, what: str) -> Reduction:
         changes_with_use = isinstance(item, GeneratorType) or type(item).__module__ == "itertools"
-        if changes_with_use or not self.obstacle:
-            self.obstacle = what
+        if changes_with_use or not self.uncopyable:
+            self.uncopyable = what
         self.holds_iterator |= changes_with_use
         self._shared.append(item)
         return rebuilding.shared_object, (len(self._shared) - 1,)

@@ -13,7 +13,7 @@ from banditbench.compiler.translation.obstacles import Obstacle
 from banditbench.compiler.translation.sources import definition_of
 
 PRELUDE = """
-import functools, numba, random
+import enum, functools, numba, random, typing
 SHARED, TABLE = [1.0], np.ones(2)
 def down(n):
     return 0 if n == 0 else down(n - 1)
@@ -28,6 +28,22 @@ class Node:
         self.parent = parent
 class Count:
     total = 0
+class Scored(typing.NamedTuple):
+    arm: int
+    score: float
+    def __lt__(self, other):
+        return self.score < other.score
+class Pair(typing.NamedTuple):
+    first: float
+    second: float = 5.0
+    def __repr__(self):
+        return "a pair"
+class Switch(enum.Enum):
+    OFF = 0
+    def __bool__(self):
+        return False
+def second(first, then=5.0):
+    return then
 """
 
 
@@ -64,6 +80,16 @@ class Count:
         ("np.where(p, x, y)", "`x if condition else y`", "x if p else y"),
         ("f = min if p else max; f(x, y)", "choose with `if`", "min(x, y) if p else max(x, y)"),
         ("np.all(e > 0 for e in xs)", "np.all(generator) does not compile", "all(e > 0 for e in xs)"),
+        ("min(Scored(i, x), Scored(j, y))", "defines __lt__", "min(Pair(x, y), Pair(y, x))"),
+        ("x if Switch.OFF else y", "defines __bool__", "x if p else y"),
+        ("second(*xs)", "pass the list itself", "second(xs)"),
+        ("Pair(*xs)", "pass the list itself", "Pair(xs[0], xs[1])"),
+        (
+            "c = x\ndef f(v): return v * c\nfor e in map(f, xs): c += e\nc",
+            "make a list of it",
+            "c = x\ndef f(v): return v * c\nfor e in list(map(f, xs)): c += e\nc",
+        ),
+        ("super(Node, Count()).total", "name the base class", "Count.total"),
         ("min(x, 10**30)", "such as 1e30", "min(x, 1e30)"),
         ("np.sum(a, dtype=float, initial=p, where=word)", "with these arguments", "np.sum(a)"),
     ],

@@ -1,6 +1,7 @@
 """Snapshots and digests, on data of any shape."""
 
 import copy
+import itertools
 
 import numpy as np
 from hypothesis import given
@@ -63,10 +64,18 @@ def test_what_cannot_be_read_is_named_and_never_taken_for_unchanged():
     chain = []
     for _ in range(100_000):
         chain = [chain]
-    assert Digest(each for each in [1]).obstacles == ["a generator"]
-    assert Digest(chain).obstacles == ["objects that are nested too deeply"]
+    assert Digest(each for each in [1]).unreadable == ["a generator"]
+    assert Digest(chain).unreadable == ["objects that are nested too deeply"]
 
 
 def test_two_lambdas_on_one_line_have_their_own_identities():
     first, second = (lambda: 1), (lambda: 2)
     assert Identity(first).text != Identity(second).text
+
+
+def test_a_digest_tells_apart_what_a_run_could():
+    base = np.zeros(3)
+    assert Digest(base, base[:2]).text != Digest(base, base[:2].copy()).text
+    assert Digest(np.ma.polyfit).text != Digest(np.polynomial.polynomial.polyfit).text
+    assert Digest([10**5000]).text != Digest([10**5000 + 1]).text
+    assert Digest(itertools.count(np.int64(1))).unreadable

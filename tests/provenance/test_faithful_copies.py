@@ -166,9 +166,9 @@ def test_a_copy_answers_as_its_original(idiom):
     np.savez("data.npz", means=[0.1, 0.9])
     file = write("my.py", IMPORTS + write("idiom.py", IDIOMS[idiom]).read_text()).resolve()
     original, again = (import_file(file)[0].answer for _ in range(2))
-    assert Digest(original).text == Digest(again).text and not Digest(original).obstacles
+    assert Digest(original).text == Digest(again).text and not Digest(original).unreadable
     snapshot = Snapshot(original)
-    assert snapshot.obstacle == ""
+    assert snapshot.uncopyable == ""
     with pickle.loads(pickle.dumps(snapshot, protocol=5)).copy() as copy:
         assert copy() == original()
 
@@ -176,5 +176,5 @@ def test_a_copy_answers_as_its_original(idiom):
 def test_what_cannot_be_copied_is_named_with_its_variable():
     file = write("my.py", "import sqlite3\nDATABASE = sqlite3.connect(':memory:')\ndef answer(): return DATABASE")
     module = import_file(file.resolve())[0]
-    assert Snapshot(module.answer).obstacle == "a Connection in `DATABASE`"
+    assert Snapshot(module.answer).uncopyable == "a Connection in `DATABASE`"
     module.DATABASE.close()

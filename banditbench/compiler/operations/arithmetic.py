@@ -9,6 +9,7 @@ import numpy as np
 from banditbench.compiler import plain
 from banditbench.compiler.operations.choosing import choose
 from banditbench.compiler.operations.elementwise import (
+from banditbench.compiler.operations.steps import through_loop
     FORMULAS,
     ZERO_MAY_HAVE_THE_WRONG_SIGN,
     Formula,
@@ -18,20 +19,12 @@ from banditbench.compiler.operations.elementwise import (
     elementwise,
     through_loop,
 )
-from banditbench.compiler.operations.steps import (
-    Real,
-    answer,
-    c_maths,
-)
+from banditbench.compiler.operations.steps import Real, answer, c_maths
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.stand_ins import power_that_may_be_a_float
 from banditbench.compiler.translation.table import implements, rule
-from banditbench.compiler.translation.types import (
-    FLOAT,
-    INT,
-    Value,
-)
+from banditbench.compiler.translation.types import FLOAT, INT, Value
 
 OVERFLOW, BY_ZERO = "a whole number passed 64 bits", "a number was divided by zero"
 

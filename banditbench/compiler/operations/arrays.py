@@ -7,14 +7,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler import plain
-from banditbench.compiler.operations.elements import (
-    MISFIT,
-    new_array,
-    new_like,
-    same,
-    sizes_of,
-    visit,
-)
+from banditbench.compiler.operations.elements import MISFIT, new_array, new_like, same, sizes_of, visit
 from banditbench.compiler.operations.steps import (
     Items,
     NDArray,

@@ -8,16 +8,7 @@ import math
 from numpy.random import Generator
 
 from banditbench.compiler.machine import ZIGGURAT, ZIGGURAT_EDGE
-from banditbench.compiler.operations.steps import (
-    Real,
-    address,
-    c_function,
-    c_maths,
-    scratch,
-    set_word,
-    symbol,
-    word,
-)
+from banditbench.compiler.operations.steps import Real, address, c_function, c_maths, scratch, set_word, symbol, word
 from banditbench.compiler.translation.table import Known, implements
 from banditbench.simulation import streams
 

@@ -3,16 +3,8 @@
 import numpy as np
 
 from banditbench.compiler.operations.arrays import item_of
-from banditbench.compiler.operations.elements import (
-    combined,
-)
-from banditbench.compiler.operations.steps import (
-    NDArray,
-    Numbers,
-    Real,
-    cast,
-    is_number,
-)
+from banditbench.compiler.operations.elements import combined
+from banditbench.compiler.operations.steps import NDArray, Numbers, Real, cast, is_number
 from banditbench.compiler.translation.obstacles import Obstacle
 from banditbench.compiler.translation.table import implements
 

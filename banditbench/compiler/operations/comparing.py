@@ -10,13 +10,10 @@ import numpy as np
 from banditbench.compiler.operations.steps import Function, Item, Items, address, answer, known
 from banditbench.compiler.reach import overrides_object
 from banditbench.compiler.translation import objects
-from banditbench.compiler.translation.calls import apply, is_generated_method
+from banditbench.compiler.translation.calls import apply, constant, is_generated_method
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.program import stored
-from banditbench.compiler.translation.stand_ins import (
-    as_it_is,
-)
 from banditbench.compiler.translation.table import implements, rule, step
 from banditbench.compiler.translation.types import (
     BOOL,
@@ -162,10 +159,9 @@ def _are(code: Code, kind: Value, *values: Value) -> Value:
 
 @rule(operator.contains, takes_none=True)
 def _contains_constant(code: Code, items: Value, wanted: Value) -> Value:
-    members = items.type.members if isinstance(items.type, Tuple) and items.type.cls is tuple else [items.type]
-    if not isinstance(items.type, Tuple) or not all(isinstance(each, Constant) for each in members):
+    if not isinstance(items.type, Tuple) or items.type.cls is not tuple:
         raise Unlisted
-    return answer(known(wanted) in [known(Value(each)) for each in members])
+    return answer(known(wanted) in [known(Value(each)) for each in items.type.members])
 
 
 @implements(operator.contains, takes_none=True)
@@ -181,7 +177,7 @@ def _contains(items: Items, wanted: Item) -> bool:
 @step
 def _searched(code: Code, items: Value) -> Value:
     if isinstance(items.type, Constant) and isinstance(known(items), set | frozenset):
-        return apply(code, as_it_is, tuple(sorted(known(items), key=repr)))
+        return constant(code, tuple(sorted(known(items), key=repr)))
     if isinstance(items.type, Instance | Array):
         raise Unlisted
     return items

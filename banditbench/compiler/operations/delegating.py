@@ -36,7 +36,7 @@ from banditbench.compiler.translation.types import (
     Value,
 )
 
-_DECIDE_THE_FORM = ("axis", "ddof", "k", "n", "deg", "ord")  # as keywords, these must be known before the run
+_DECIDE_THE_FORM = ("axis", "ddof", "k", "n", "deg", "ord")  # a literal for one of these keywords is sent as it is
 
 
 class UnsupportedResult:

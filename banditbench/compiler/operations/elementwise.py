@@ -40,7 +40,7 @@ from banditbench.compiler.operations.steps import (
     is_sequence,
     known,
     number_of,
-    ufunc_on_floats,
+    through_loop,
 )
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
@@ -107,10 +107,6 @@ def by_its_own_loop(module: str, *ufuncs: Any) -> None:
     for ufunc in ufuncs:
         name = f"{module}:{ufunc.__name__}"
         elementwise(ufunc, floats=Rule(through_loop, name), loop=name)
-
-
-def through_loop(name: str, code: Code, *operands: Value) -> Value:
-    return ufunc_on_floats(code, name, *operands)
 
 
 def _call_ufunc(ufunc: Any, code: Code, *operands: Value, out: Value = NO_VALUE, where: Value = NO_VALUE) -> Value:

@@ -13,10 +13,7 @@ from banditbench.compiler.operations.steps import Function, Item, Items, Real, a
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted
-from banditbench.compiler.translation.stand_ins import (
-    Generated,
-    Starred,
-)
+from banditbench.compiler.translation.stand_ins import Generated, Starred
 from banditbench.compiler.translation.table import Known, implements, rule, step
 from banditbench.compiler.translation.types import INT, NEVER, NO_VALUE, NONE, List, Tuple, Value, is_iterator
 

@@ -14,12 +14,7 @@ from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle, Unlisted, in_conflict
-from banditbench.compiler.translation.stand_ins import (
-    changes_of,
-    empty_list,
-    frozen_list,
-    put_last,
-)
+from banditbench.compiler.translation.stand_ins import changes_of, empty_list, frozen_list, put_last
 from banditbench.compiler.translation.table import Known, implements, rule, step
 from banditbench.compiler.translation.types import (
     INT,

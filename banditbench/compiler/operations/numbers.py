@@ -24,9 +24,7 @@ from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import implements, rule, step
-from banditbench.compiler.translation.types import BOOL, Array, Bound, Constant, Optional, Token, Value
-
-_EVERY_CLASS = (float, int, bool, np.float64, np.int64, np.bool_)
+from banditbench.compiler.translation.types import BOOL, NUMBERS, Array, Bound, Constant, Number, Optional, Token, Value
 
 
 def _conversion(cls: type) -> None:
@@ -34,10 +32,10 @@ def _conversion(cls: type) -> None:
     def convert(code: Code, value: Value) -> Value:
         number_of(value)
         converted: Value = cast(code, value, answer(cls))
-        return converted.as_type(number_of(converted).of(cls))
+        return converted.as_type(Number.of(cls))
 
 
-for _cls in _EVERY_CLASS:
+for _cls in NUMBERS:
     _conversion(_cls)
 
 

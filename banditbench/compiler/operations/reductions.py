@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler.operations.arrays import item_of
-from banditbench.compiler.operations.elements import (
-    combined,
-    is_contiguous,
-    known_axis,
-    strides_of,
-    visit,
-)
+from banditbench.compiler.operations.elements import combined, is_contiguous, known_axis, strides_of, visit
 from banditbench.compiler.operations.shapes import moved
 from banditbench.compiler.operations.steps import (
     Function,

@@ -2,30 +2,13 @@
 
 import numpy as np
 
-from banditbench.compiler.operations.elements import (
-    MISFIT,
-    is_contiguous,
-    known_axis,
-    sizes_of,
-    strides_of,
-    view,
-)
-from banditbench.compiler.operations.steps import (
-    NDArray,
-    Numbers,
-    Shape,
-    answer,
-    array_of,
-    is_number,
-    known,
-)
+from banditbench.compiler.operations.elements import MISFIT, is_contiguous, known_axis, sizes_of, strides_of, view
+from banditbench.compiler.operations.steps import NDArray, Numbers, Shape, answer, array_of, is_number, known
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Unlisted
 from banditbench.compiler.translation.table import Known, implements, rule, step
-from banditbench.compiler.translation.types import (
-    Value,
-)
+from banditbench.compiler.translation.types import Value
 
 
 @step

@@ -179,7 +179,7 @@ def c_maths(code: Code, name: Value, *arguments: Value) -> Value:
     return code.primitive("external", FLOAT, *map(code.at_run_time, arguments), settings=(known(name), True))
 
 
-def ufunc_on_floats(code: Code, name: str, *operands: Value) -> Value:
+def through_loop(name: str, code: Code, *operands: Value) -> Value:
     """NumPy's or SciPy's own inner loop, on one number from each operand."""
     ufunc = symbol(code, answer(f"ufunc {name} {'d' * len(operands)}->d"))
     padded = [*operands, *[Value(FLOAT, "0.0")] * (3 - len(operands))]

@@ -6,7 +6,7 @@ from typing import Any
 from banditbench.compiler.layout import LONGEST_TUPLE
 from banditbench.compiler.operations.steps import answer, known, whole
 from banditbench.compiler.plain import OUT_OF_RANGE
-from banditbench.compiler.translation.calls import apply
+from banditbench.compiler.translation.calls import apply, constant
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted, in_conflict
 from banditbench.compiler.translation.program import stored
@@ -55,7 +55,10 @@ def _length(code: Code, value: Value) -> Value:
 def _member(code: Code, value: Value, index: Value) -> Value:
     members = members_of(code, value)
     if slice in index.type.classes:
-        return code.pack(members[slice(*map(known, code.members(index)))])
+        part = slice(*map(known, code.members(index)))
+        if part.step == 0:
+            raise code.stop("a slice had the step 0")
+        return code.pack(members[part])
     if isinstance(index.type, Constant) and type(position := known(index)) is int:
         if not -len(members) <= position < len(members):
             raise code.stop(OUT_OF_RANGE)
@@ -80,7 +83,7 @@ def _of_global_dict(code: Code, table: Value, key: Value) -> Value:
         raise Unlisted
     if not isinstance(key.type, Constant) or known(key) not in known(table):
         raise Obstacle(NO_DICTS)
-    return apply(code, lambda value: value, known(table)[known(key)])
+    return constant(code, known(table)[known(key)])
 
 
 @rule(operator.add, operator.iadd)

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from banditbench.compiler.layout import LONGEST_TUPLE
-from banditbench.compiler.reach import is_translated
+from banditbench.compiler.plain import USED_NONE
+from banditbench.compiler.reach import is_translated, why_not_as_its_base
 from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import (
@@ -25,10 +26,7 @@ from banditbench.compiler.translation.obstacles import (
     unknown_function,
 )
 from banditbench.compiler.translation.sources import Definition
-from banditbench.compiler.translation.stand_ins import (
-    as_it_is,
-    frozen_list,
-)
+from banditbench.compiler.translation.stand_ins import Starred, as_it_is, frozen_list
 from banditbench.compiler.translation.table import Operation, operations_for
 from banditbench.compiler.translation.types import (
     NEVER,
@@ -62,6 +60,7 @@ def constant(code: Code, value: Any) -> Value:
     """A value that is there before the run: a literal, a default, a global, an attribute of a class."""
     if isinstance(value, Value):
         return value
+    _refuse_own_operators(type(value))
     if isinstance(value, tuple) and (type(value) is tuple or hasattr(value, "_fields")) and len(value) <= LONGEST_TUPLE:
         return code.pack([constant(code, each) for each in value], type(value))
     if type(value) is range:
@@ -78,6 +77,11 @@ def constant(code: Code, value: Any) -> Value:
             raise Obstacle(f"a global {type(value).__name__} this long does not compile; make it an array")
         return apply(code, frozen_list, type(value), *value)
     return Value(Constant(value))
+
+
+def _refuse_own_operators(cls: type) -> None:
+    if reason := why_not_as_its_base(cls):
+        raise Obstacle(f"this {reason}")
 
 
 def apply(code: Code, function: Any, /, *arguments: Any, **keywords: Any) -> Value:
@@ -156,7 +160,7 @@ def _call_operation(
             if take_back:
                 take_back()
     if not code.is_operation and any(each.type == NONE for each in arguments):  # a field that is None here, say
-        raise code.stop("None was used as a value")
+        raise code.stop(USED_NONE)
     raise unfit_arguments(function, arguments, keywords)
 
 
@@ -175,6 +179,8 @@ def _call_definition(
     code: Code, definition: Definition, arguments: Sequence[Value], keywords: Keywords, *captured: Value
 ) -> Value:
     error = Unlisted if definition.is_operation else Obstacle
+    if not definition.is_operation:
+        _refuse_starred(arguments)
     values = list(captured)
     for name, given in _bound(definition.signature, definition.function, arguments, keywords, error).items():
         parameter = definition.signature.parameters[name]
@@ -192,6 +198,11 @@ def _call_definition(
     return result
 
 
+def _refuse_starred(arguments: Sequence[Value]) -> None:
+    if any(Starred in each.type.classes for each in arguments):
+        raise Obstacle("* of a list does not compile here; pass the list itself")
+
+
 def _call_method(code: Code, instance: Value, name: str, arguments: Sequence[Value], keywords: Keywords) -> Value:
     def of_one_class(one: Value) -> Value:
         return call(code, objects.attribute(code, one, name, partial(apply, code)), arguments, keywords)
@@ -200,7 +211,9 @@ def _call_method(code: Code, instance: Value, name: str, arguments: Sequence[Val
 
 
 def _construct(code: Code, cls: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    _refuse_starred(arguments)
     if issubclass(cls, tuple) and hasattr(cls, "_make") and cls.__base__ is tuple:  # a named tuple
+        _refuse_own_operators(cls)
         given = _bound(_signature(cls), cls, arguments, keywords, Obstacle)
         return code.pack([code.held(constant(code, each)) for each in given.values()], cls)
     instance = objects.new_object(code, cls)

@@ -170,10 +170,12 @@ class Expressions:
             instance = self.local(next(iter(self.definition.signature.parameters)))
         else:
             raise Obstacle("super() inside an inner function does not compile; name the base class")
-        if not isinstance(given.type, Constant) or len(instance.type.classes) != 1:
+        order: tuple[type, ...] = ()
+        if len(instance.type.classes) == 1:
+            [cls] = [instance.type.value] if isinstance(instance.type, Constant) else instance.type.classes
+            order = inspect.getmro(cls if isinstance(cls, type) else type(cls))
+        if not isinstance(given.type, Constant) or given.type.value not in order:
             raise Obstacle("this use of super() does not compile; name the base class: Base.method(self, ...)")
-        [cls] = [instance.type.value] if isinstance(instance.type, Constant) else instance.type.classes
-        order = inspect.getmro(cls if isinstance(cls, type) else type(cls))
         for base in order[order.index(given.type.value) + 1 :]:
             if name in vars(base):
                 return objects.of_class(self.code, instance, order[0], vars(base)[name], partial(self.apply, node))

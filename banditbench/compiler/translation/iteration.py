@@ -5,14 +5,11 @@ import operator
 from collections import deque
 from collections.abc import Callable, Collection
 
+from banditbench.compiler.plain import USED_NONE
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import NO_DICTS, Obstacle, Unlisted
-from banditbench.compiler.translation.stand_ins import (
-    Flattened,
-    Generated,
-    changes_of,
-)
+from banditbench.compiler.translation.stand_ins import Flattened, Generated, changes_of
 from banditbench.compiler.translation.types import (
     BOOL,
     INT,
@@ -80,7 +77,7 @@ def _reader(code: Code, items: Value) -> Reader:
         case Array() | List():
             return _sequence(code, items)
         case Constant(None):
-            raise code.stop("None was used as a value")
+            raise code.stop(USED_NONE)
         case Constant(dict()):
             raise Obstacle(NO_DICTS)
         case given if given == UNKNOWN:

@@ -8,10 +8,7 @@ from banditbench.compiler.translation import objects
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import Obstacle
-from banditbench.compiler.translation.stand_ins import (
-    empty_list,
-    put_last,
-)
+from banditbench.compiler.translation.stand_ins import empty_list, put_last
 from banditbench.compiler.translation.types import (
     BOOL,
     FLOAT,
@@ -39,7 +36,7 @@ class Loader:
     """The parts lie on the kernel's stack, where LLVM turns their fields into registers. Items lie on the heap."""
 
     def __init__(self, code: Code, slots: Value, parts: tuple[Shape, ...]) -> None:
-        self._code, self._slots, self._shapes = code, slots, parts
+        self._code, self._slots = code, slots
         self._counted = COUNTS_HOLDERS in code.program.facts
         self._parts = [self._blank(shape, slots, number) for number, shape in enumerate(parts)]
         for shape, part in zip(parts, self._parts, strict=True):  # only now, since they may hold each other

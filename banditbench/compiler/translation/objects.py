@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from banditbench.compiler.plain import USED_NONE
 from banditbench.compiler.reach import is_plain, is_translated, overrides_object, why_not_plain
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.obstacles import SEE_LIST, Obstacle, Reported, Unlisted, in_conflict
 from banditbench.compiler.translation.sources import Definition
-from banditbench.compiler.translation.stand_ins import (
-    as_it_is,
-)
+from banditbench.compiler.translation.stand_ins import as_it_is
 from banditbench.compiler.translation.table import operations_for
 from banditbench.compiler.translation.types import (
     BOOL,
@@ -47,7 +46,7 @@ def attribute(code: Code, owner: Value, name: str, apply: Apply) -> Value:
     owner = code.present(owner)
     match owner.type:
         case Constant(None):
-            raise code.stop("None was used as a value")
+            raise code.stop(USED_NONE)
         case Constant(known) if type(known) not in NUMBERS:
             return _of_constant(code, known, name, apply)
         case Instance(records):
@@ -136,7 +135,7 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value, apply: Appl
         case Instance():
             by_class(code, owner, of_one_class)
         case Constant(None):
-            raise code.stop("None was used as a value")
+            raise code.stop(USED_NONE)
         case Constant():
             raise Obstacle(f"changing a class, a module or a global does not compile; keep '{name}' in a field")
         case given:

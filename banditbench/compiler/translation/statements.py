@@ -18,18 +18,18 @@ from banditbench.compiler.translation.iteration import for_each, is_generated
 from banditbench.compiler.translation.obstacles import Obstacle, Reported, Unreachable
 from banditbench.compiler.translation.program import Program, Translated
 from banditbench.compiler.translation.sources import Definition, assigned_in, free_in
-from banditbench.compiler.translation.stand_ins import (
-    Flattened,
-)
+from banditbench.compiler.translation.stand_ins import Flattened
 from banditbench.compiler.translation.types import (
     NEVER,
     NO_VALUE,
     UNKNOWN,
     Array,
+    Bound,
     Constant,
     Tuple,
     Type,
     Value,
+    contains,
 )
 
 
@@ -211,7 +211,10 @@ class _Statements(Expressions):
             for member in self.code.members(items):  # unrolled, so its members may be of any types
                 body(member)
             return
-        could_mislead = Flattened in items.type.classes or free_in(node.iter) & set(assigned_in(node))
+        # What a generator reads is captured once, before the loop.
+        assigned = set(assigned_in(node))
+        reads_assigned = free_in(node.iter) & assigned or contains(items.type, partial(_captures_any, assigned))
+        could_mislead = Flattened in items.type.classes or reads_assigned
         if is_generated(items) and could_mislead and not self.definition.is_operation:
             self.note(Obstacle("looping over this generator does not compile; make a list of it"), node)
         self._with_else(node, partial(for_each, self.code, items, body))
@@ -272,3 +275,8 @@ class _Statements(Expressions):
 
 
 _SILENCERS: tuple[object, ...] = (np.errstate, suppress, warnings.catch_warnings)
+
+
+def _captures_any(names: set[str], type: Type) -> bool:
+    """Whether it is an inner function that reads one of these variables."""
+    return isinstance(type, Bound) and not names.isdisjoint(getattr(type.function, "captured", None) or ())

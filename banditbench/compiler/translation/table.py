@@ -3,7 +3,7 @@
 A key is the very function, method or attribute that Python would use, such as `np.argmax` or `list.append`.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -59,4 +59,7 @@ def _listed(function: F, keys: tuple[Any, ...], operation: Operation) -> F:
 
 def operations_for(key: object) -> list[Operation]:
     """The first that accepts the arguments is used."""
-    return OPERATIONS.get(key, []) if isinstance(key, Hashable) else []
+    try:
+        return OPERATIONS.get(key, [])
+    except TypeError:  # it has no hash
+        return []

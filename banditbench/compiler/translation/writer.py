@@ -7,17 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 from banditbench.compiler import plain
-from banditbench.compiler.plain import Function, Plain, Primitive
+from banditbench.compiler.plain import USED_NONE, Function, Plain, Primitive
 from banditbench.compiler.translation.obstacles import Unlisted, Unreachable
-from banditbench.compiler.translation.types import (
-    BOOL,
-    INT,
-    NONE,
-    Optional,
-    Tuple,
-    Type,
-    Value,
-)
+from banditbench.compiler.translation.types import BOOL, INT, NONE, Optional, Tuple, Type, Value
 
 Lines: TypeAlias = list["str | Lines"]  # a list within is a place that is filled in later
 LARGEST_EXACT = 2**53  # a float holds every whole number up to this
@@ -141,7 +133,7 @@ class Writer:
         """The run stops if it is None."""
         if not isinstance(value.type, Optional):
             return value
-        self.require(f"{value} is not None", "None was used as a value")
+        self.require(f"{value} is not None", USED_NONE)
         return self.let(value.type.inner, value)
 
     def require_exact(self, integer: Value) -> None:

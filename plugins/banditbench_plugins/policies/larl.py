@@ -6,17 +6,7 @@ from typing import Annotated
 import numpy as np
 from numpy.random import Generator
 
-from banditbench import (
-    Count,
-    Floats,
-    LeastSquares,
-    Policy,
-    Problem,
-    Tune,
-    Unsuitable,
-    argmax,
-    restore,
-)
+from banditbench import Count, Floats, LeastSquares, Policy, Problem, Tune, Unsuitable, argmax, restore
 from banditbench_plugins.knobs import Ridge, Width
 from banditbench_plugins.papers import cite
 

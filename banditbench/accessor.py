@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, get_args
 import xarray as xr
 
 from banditbench.analysis.display import displayed
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, metric_of
+from banditbench.analysis.metrics import deciding_metric, metric_of
 from banditbench.analysis.selection import one_policy
 from banditbench.api.errors import InputError
 from banditbench.model.names import proper_name
+from banditbench.model.variables import COST, DEFAULT_METRIC
 from banditbench.results.dimensions import with_all_dimensions
 from banditbench.results.files import read
 from banditbench.results.labelled import labelled
@@ -40,13 +41,13 @@ class Analysis:
     def __init__(self, dataset: xr.Dataset) -> None:
         self._given = dataset
 
-    def summary(self, metric: str = DEFAULT, level: float = 0.95) -> xr.Dataset:
+    def summary(self, metric: str = DEFAULT_METRIC, level: float = 0.95) -> xr.Dataset:
         """Each pair's `mean` from `low` to `high`, its `rank`, whether it is `tied` with the best, and more."""
         from banditbench.analysis.standings import Standings
 
         return self._as_given(Standings(self._given, metric, level).summary())
 
-    def compare(self, first: str, second: str, metric: str = DEFAULT, level: float = 0.95) -> xr.Dataset:
+    def compare(self, first: str, second: str, metric: str = DEFAULT_METRIC, level: float = 0.95) -> xr.Dataset:
         """The paired `difference` and `ratio` with their intervals, a `p_value`, and which policy is `better`."""
         from banditbench.analysis.standings import Standings
 
@@ -68,7 +69,7 @@ class Analysis:
         """Mean regret as a `share` of another policy's, from `low` to `high`. It is not clipped at 1."""
         from banditbench.analysis.standings import Standings
 
-        standings = Standings(self._given, DEFAULT, level)
+        standings = Standings(self._given, DEFAULT_METRIC, level)
         if baseline not in standings.dataset["policy"] and baseline not in standings.dataset["algorithm"]:
             raise InputError(f"these results lack the policy '{baseline}'; run the suite with --add {baseline}")
         return self._as_given(standings.share_of(one_policy(standings.dataset, baseline)))
@@ -84,7 +85,7 @@ class Analysis:
 
     def cost_per_step(self) -> xr.DataArray:
         """(regret + cost of queries) / horizon, for each run."""
-        return metric_of(self._given, "cost_per_step")
+        return metric_of(self._given, COST)
 
     def claims(self) -> "list[Judgement]":
         """The suite's claims, each with its `text`, `verdict` and `checks`."""
@@ -104,8 +105,8 @@ class Analysis:
 
     def table(
         self,
-        form: str = "markdown",
-        metric: str = DEFAULT,
+        format: str = "markdown",
+        metric: str = DEFAULT_METRIC,
         layout: str | None = None,
         width: float = 6.5,
         label: str = "",
@@ -121,7 +122,7 @@ class Analysis:
         from banditbench.analysis import exports, latex, tables
         from banditbench.analysis.standings import Standings
 
-        form = proper_name(form, ("csv", "markdown", "latex"), "format")
+        form = proper_name(format, ("csv", "markdown", "latex"), "format")
         layouts = ["long"] if form == "csv" else get_args(exports.Layout)
         chosen: Any = proper_name(layout or ("wide" if form == "latex" else "long"), layouts, f"layout of {form}")
         if form == "csv":

@@ -82,8 +82,7 @@ def check(target: Target, plugins: Sequence[Target] = (), timed: bool = True) ->
     `plugins` are loose files or classes that the target needs.
     """
     registry = Registry()
-    for plugin in plugins:
-        registry.add(plugin if isinstance(plugin, type) else Path(plugin))
+    registry.add_all(plugins)
     if isinstance(target, str) and not target.endswith(".py"):
         name, parameters = parse(target)
         entries = [registry.find_class(name)]

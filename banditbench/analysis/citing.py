@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import cache
 
 import xarray as xr
 
@@ -17,14 +19,13 @@ _PLUGINS = {"policy": ("algorithm", Kind.POLICY), "scenario": ("environment", Ki
 
 def bibliography(dataset: xr.Dataset) -> str:
     """What was skipped or failed everywhere is not cited. A comment says what each work is for."""
-    dataset = that_ran(with_all_dimensions(dataset))
+    dataset, registry = that_ran(with_all_dimensions(dataset)), cache(Registry)
     users: dict[str, dict[str, None]] = {_own_entry(dataset): {"banditbench": None}}
     for dimension, (coordinate, kind) in _PLUGINS.items():
-        recorded = dataset[f"{dimension}_bibtex"].values if f"{dimension}_bibtex" in dataset else None
         names = dataset[coordinate].values.tolist()
-        for name, text in dict.fromkeys(
-            zip(names, _as_installed(kind, names) if recorded is None else recorded, strict=True)
-        ):
+        recorded = dataset[f"{dimension}_bibtex"].values if f"{dimension}_bibtex" in dataset else None
+        for name, text in dict.fromkeys(zip(names, [""] * len(names) if recorded is None else recorded, strict=True)):
+            text = text or _as_installed(kind, name, registry, is_expected=recorded is None)
             for entry in re.split(r"^[ \t]*(?=@)", text, flags=re.MULTILINE)[1:]:
                 users.setdefault(entry.strip(), {})[name] = None
     return "\n\n".join([HEADING, *_with_distinct_keys(users)]) + "\n"
@@ -39,17 +40,13 @@ def _own_entry(dataset: xr.Dataset) -> str:
     )
 
 
-def _as_installed(kind: Kind, names: list[str]) -> list[str]:
-    """Release 1.0.0 recorded none."""
-    registry, found = Registry(), {}
-    for name in dict.fromkeys(names):
-        try:
-            found[name] = bibtex_of([registry.find(kind, name).item])
-        except InputError:
-            found[name] = (
-                f"@misc{{{name},\n  key = {{{name}}},\n  note = {{Not installed, so its source is unknown}},\n}}"
-            )
-    return [found[name] for name in names]
+def _as_installed(kind: Kind, name: str, registry: Callable[[], Registry], is_expected: bool) -> str:
+    """Release 1.0.0 recorded none, and its results may have been merged with later ones."""
+    try:
+        return bibtex_of([registry().find(kind, name).item])
+    except InputError:
+        unknown = f"@misc{{{name},\n  key = {{{name}}},\n  note = {{Not installed, so its source is unknown}},\n}}"
+        return unknown if is_expected else ""
 
 
 def _with_distinct_keys(users: dict[str, dict[str, None]]) -> list[str]:

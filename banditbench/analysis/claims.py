@@ -139,7 +139,7 @@ def _beats(evidence: Evidence, claim: ClaimSpec) -> Iterator[Check]:
     ours, (rivals, names) = evidence.means(evidence.policies), _rivals(evidence, claim.beats)
     best = rivals[np.arange(len(names)), _best(evidence, rivals)][:, None]
     for policy in evidence.misses_more():
-        raise InputError(f"{policy} misses more changes than another policy, and its delay leaves those out")
+        raise InputError(f"{policy} misses more changes than another policy, which {evidence.metric} leaves out")
     # An equal is not beaten.
     limits = (
         (0, math.nextafter(1 / claim.by, 0)) if evidence.sign > 0 else (math.nextafter(claim.by, math.inf), math.inf)
@@ -264,7 +264,11 @@ def _rises_with(evidence: Evidence, claim: ClaimSpec) -> Iterator[Check]:
 def _series(evidence: Evidence, along: str) -> Iterator[tuple[str, xr.DataArray, int]]:
     """The claim's values along a coordinate, for each entry of the other dimension; and how many those are."""
     values = evidence.values(evidence.policies)
-    other = "policy" if coordinate(values, along, numeric=True).dims == ("scenario",) else "scenario"
+    numbers = coordinate(values, along, numeric=True)
+    if numbers.isnull().any():
+        raise InputError(f"not all that it is about have a number for '{along}', or these results lack some")
+    values = values.assign_coords({along: numbers.variable})
+    other = "policy" if numbers.dims == ("scenario",) else "scenario"
     for name in values[other].values:
         yield str(name), values.sel({other: name}), values.sizes[other]
 

@@ -56,7 +56,7 @@ class Evidence:
         return Estimate.exact([[numbers[name]] for name in self.scenarios])
 
     def misses_more(self) -> list[str]:
-        """Its policies whose delays cannot be held against others'."""
+        """Its policies whose delays or false alarms cannot be held against others'."""
         mask = self._standings.values.isel(run=0, drop=True).copy(data=self._standings.misses_more)
         mask = mask.reindex(scenario=self.scenarios, policy=self.policies, fill_value=False).any("scenario")
         return [policy for policy, misses in zip(self.policies, mask.values, strict=True) if misses]

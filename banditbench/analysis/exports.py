@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from banditbench.analysis import notes
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
+from banditbench.analysis.metrics import title_of
 from banditbench.analysis.overview import Cell, Mark, basis_of_ranking, cells_of, places_of, sizes_of
 from banditbench.analysis.standings import Standings
-from banditbench.analysis.tables import commentary, readable, records
+from banditbench.analysis.tables import deciding, overall_verdict, readable, records
+from banditbench.model.variables import DEFAULT_METRIC
 
 Layout: TypeAlias = Literal["wide", "transposed", "long"]
 
@@ -28,7 +29,7 @@ class PaperTable:
         return [*self.rows, self.last] if self.last else self.rows
 
 
-def to_markdown(standings: Standings, layout: Layout = "long") -> str:
+def to_markdown(standings: Standings, layout: Layout) -> str:
     def safe(text: str) -> str:
         entities = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         return re.sub(r"([\\`*_\[\]|$~#!])", r"\\\1", " ".join(entities.split()))
@@ -58,13 +59,18 @@ def table_of(standings: Standings, layout: Layout, tied: str) -> PaperTable:
             [mean if title == "mean" else Cell(word=words[title]) for title in titles]
             for mean, words in zip(means, map(readable, records(standings)), strict=True)
         ]
-        header = [title_of(standings.metric) if each == "mean" else each for each in titles]
-        return PaperTable(header, rows, None, 2, _sentences(caption + commentary(standings)[:1]))
+        renamed = {"mean": title_of(standings.metric)}
+        if standings.metric != DEFAULT_METRIC:
+            renamed["growth exponent"] = "growth exponent of regret"
+        header = [renamed.get(each, each) for each in titles]
+        return PaperTable(header, rows, None, 2, _sentences([*caption, overall_verdict(standings)]))
 
-    places = {each.column: each.overall for each in places_of(standings)} if standings.sign else {}
+    overall = deciding(standings)
+    places = {each.column: each.overall for each in places_of(overall)} if standings.sign else {}
     last = [places.get(j, Cell()) for j in range(len(policies))] if any(each.word for each in places.values()) else None
     if last:
-        caption.append(f"Overall: {basis_of_ranking(standings)}")
+        by = "" if overall is standings else f", by {title_of(overall.metric)}"
+        caption.append(f"Overall{by}: {basis_of_ranking(overall)}")
     if layout == "wide":
         rows = [[Cell(word=name), *row] for name, row in zip(scenarios, cells, strict=True)]
         return PaperTable(["scenario", *policies], rows, last and [Cell(word="overall"), *last], 1, _sentences(caption))
@@ -86,11 +92,9 @@ def _caption(standings: Standings, tied: str) -> list[str]:
             f"paired t-test at 5% that allows for skew{correction}" if standings.means.has_enough_runs.any() else "all"
         )
         lines.append(f"The best is bold, and those that cannot be told from it are {tied} ({test})")
-    if standings.metric in (DEFAULT, "total_reward") and deciding_metric(dataset) != DEFAULT:
-        lines.append("It leaves out the price of queries")
     cautions = notes.on_statistics(dataset, standings.summary(), standings.metric, with_tails=False)
     return lines + cautions + notes.privileges(dataset) + notes.unsettled(dataset)
 
 
 def _sentences(lines: list[str]) -> list[str]:
-    return [f"{line[0].upper()}{line[1:].removesuffix('.')}." for line in lines]
+    return [f"{line[0].upper()}{line[1:].removesuffix('.')}." for line in lines if line]

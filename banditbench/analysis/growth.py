@@ -68,7 +68,7 @@ def _fit(
     points = ~np.isnan(table).all(axis=0) & (x > 0)
     table, x = table[:, points], x[points]
     table = table[~np.isnan(table).any(axis=1)]
-    if len(table):  # a mean of zero has no logarithm
+    if table.size:  # a mean of zero has no logarithm
         if not table.any():
             return np.nan, np.nan, np.nan, Law.BOUNDED.value, 1.0, len(table)
         positive = table.mean(axis=0) > 0

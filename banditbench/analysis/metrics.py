@@ -6,19 +6,17 @@ from banditbench.api.errors import InputError
 from banditbench.model.names import proper_name
 from banditbench.model.variables import COST, DEFAULT_METRIC, Better, variable_named
 
-DEFAULT = DEFAULT_METRIC
 
-
-def metric_of(dataset: xr.Dataset, name: str = DEFAULT) -> xr.DataArray:
+def metric_of(dataset: xr.Dataset, name: str = DEFAULT_METRIC) -> xr.DataArray:
     """A variable with one value for each run, or `cost_per_step`."""
-    stored = [str(key) for key, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT].dims]
+    stored = [str(key) for key, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT_METRIC].dims]
     name = proper_name(name, [*stored, COST], "metric")
     if name != COST:
         return dataset[name]
     if "horizon" not in dataset.coords:
         raise InputError("cost_per_step needs the coordinate 'horizon', which the dataset no longer has")
     paid = dataset["query_cost"].fillna(0) if "query_cost" in dataset else 0
-    return ((dataset[DEFAULT] + paid) / dataset["horizon"]).rename(name).drop_attrs(deep=False)
+    return ((dataset[DEFAULT_METRIC] + paid) / dataset["horizon"]).rename(name).drop_attrs(deep=False)
 
 
 def better_way(values: xr.DataArray) -> Better | None:
@@ -31,8 +29,8 @@ def better_way(values: xr.DataArray) -> Better | None:
 
 def deciding_metric(dataset: xr.Dataset) -> str:
     """Regret, unless queries were paid for: then a policy could buy the lowest regret."""
-    return COST if "query_cost" in dataset and (dataset["query_cost"] > 0).any() else DEFAULT
+    return COST if "query_cost" in dataset and (dataset["query_cost"] > 0).any() else DEFAULT_METRIC
 
 
 def title_of(metric: str) -> str:
-    return "regret" if metric == DEFAULT else metric.replace("_", " ")
+    return "regret" if metric == DEFAULT_METRIC else metric.replace("_", " ")

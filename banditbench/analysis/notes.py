@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -12,9 +12,11 @@ from banditbench.analysis.answers import mean_interval
 from banditbench.analysis.display import spelled
 from banditbench.analysis.estimates import FEWEST_RUNS, is_within
 from banditbench.analysis.formatting import number
-from banditbench.analysis.metrics import DEFAULT, title_of
+from banditbench.analysis.metrics import deciding_metric, title_of
 from banditbench.model.labels import spell_value
 from banditbench.model.status import NOT_ASKED_FOR, Engine, Status
+from banditbench.model.tuning import Tuned
+from banditbench.model.variables import DEFAULT_METRIC
 
 ORACLE, TOLD, TUNED, HINDSIGHT = "†", "‡", "°", "§"
 _MOST_LISTED = 3
@@ -23,7 +25,7 @@ _MOST_LISTED = 3
 def marked_policies(dataset: xr.Dataset) -> list[str]:
     """Each policy's label, with marks if it knows what a learner would not, or was tuned."""
     told = (dataset["told"] != "").any("scenario").values
-    tuned = {label: HINDSIGHT if record["each"] else TUNED for label, record in _tuning_records(dataset).items()}
+    tuned = {label: HINDSIGHT if record.each else TUNED for label, record in _tuning_records(dataset).items()}
     rows = zip(dataset["policy"].values, dataset["oracle"].values, told, strict=True)
     return [label + _mark(oracle, hinted) + tuned.get(label, "") for label, oracle, hinted in rows]
 
@@ -44,18 +46,39 @@ def privileges(dataset: xr.Dataset) -> list[str]:
     facts = "; ".join(f"{hint} ({', '.join(names)})" for hint, names in told.items())
     if told:
         lines.append(f"{TOLD} told what a learner would not know: {facts}")
-    return lines + tunings(dataset)
+    return lines + tunings(dataset) + _free_queries(dataset)
+
+
+def key_to_marks(labels: Iterable[str]) -> str:
+    """In a few words, for a figure."""
+    meanings = {ORACLE: "oracle", TOLD: "given hints", TUNED: "tuned", HINDSIGHT: "tuned with hindsight"}
+    used = {mark for label in labels for mark in label[len(label.rstrip("".join(meanings))) :]}
+    return ", ".join(f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in used)
+
+
+def _free_queries(dataset: xr.Dataset) -> list[str]:
+    """No metric counts them, so a reader must hear of them where a rival made none."""
+    if "queries" not in dataset:
+        return []
+    asks, pays = ((dataset[name] > 0).any("run") for name in ("queries", "query_cost"))
+    abstains = (dataset["status"] == Status.OK) & ~asks & ~dataset["oracle"].astype(bool)
+    ahead = (asks & ~pays & abstains.any("policy")).any("scenario").values
+    if not ahead.any():
+        return []
+    names = dataset["policy"].values[ahead]
+    who = ", ".join(names) if len(names) <= _MOST_LISTED else f"{names[0]} and {len(names) - 1} more"
+    return [f"free queries were made by {who}, and not by all rivals; `max_queries = 0` forbids them"]
 
 
 def tunings(dataset: xr.Dataset) -> list[str]:
     """Who was tuned, and to what."""
     lines, records = [], _tuning_records(dataset)
     for label, record in records.items():
-        if not record["each"]:
-            chosen = ", ".join(f"{name}={spell_value(value)}" for name, value in record["chosen"].items())
-            where = "other scenarios" if record["held_out"] else "other runs"
+        if not record.each:
+            chosen = ", ".join(f"{name}={spell_value(value)}" for name, value in record.chosen.items())
+            where = "other scenarios" if record.held_out else "other runs"
             lines.append(f"{TUNED} tuned on {where}: {label} took {chosen or 'its defaults'}")
-    if each := [label for label, record in records.items() if record["each"]]:
+    if each := [label for label, record in records.items() if record.each]:
         lines.append(f"{HINDSIGHT} tuned for each scenario with hindsight, on other runs: {', '.join(each)}")
     return lines
 
@@ -67,6 +90,8 @@ def unranked(metric: str) -> str:
 def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str, with_tails: bool = True) -> list[str]:
     """What could mislead in a summary of this metric."""
     lines = on_scenarios(dataset)
+    if metric in (DEFAULT_METRIC, "total_reward") and deciding_metric(dataset) != DEFAULT_METRIC:
+        lines.append(f"{title_of(metric)} leaves out the price of queries, which cost per step counts")
     ran = summary["runs"] > 0
     judged = summary["rank"].notnull() if summary["rank"].notnull().any() else ran
     if (few := judged & (summary["runs"] < FEWEST_RUNS)).any():
@@ -79,7 +104,7 @@ def on_statistics(dataset: xr.Dataset, summary: xr.Dataset, metric: str, with_ta
         lines.append(unranked(metric))
     elif unplaced.any():
         lines += [
-            f"not ranked: {policy} in {where}: it misses more changes than another, and its delay leaves those out"
+            f"not ranked: {policy} in {where}: it misses more changes than another, which this metric leaves out"
             for policy, where, _ in _grouped(dataset, unplaced)
         ]
     if metric == "detection_delay":
@@ -107,7 +132,7 @@ def unsettled(dataset: xr.Dataset) -> list[str]:
     """The pairs whose runs ended before their means were as precise as was asked."""
     if not (precision := json.loads(dataset.attrs.get("suite", "{}")).get("precision")):
         return []
-    found = mean_interval(dataset[DEFAULT])
+    found = mean_interval(dataset[DEFAULT_METRIC])
     too_wide = (found["runs"] > 0) & ~is_within(found["mean"], found["low"], found["high"], precision)
     return [
         f"not settled: {policy} in {where}: its mean is not known to ±{100 * precision:g}%; raise --most-runs"
@@ -174,13 +199,13 @@ def remarks(dataset: xr.Dataset) -> list[str]:
     return lines + failures(dataset)
 
 
-def _tuning_records(dataset: xr.Dataset) -> dict[str, dict[str, Any]]:
+def _tuning_records(dataset: xr.Dataset) -> dict[str, Tuned]:
     """For each policy that was tuned, its first record. A merge of scenarios that were tuned apart is hindsight too."""
     records = {}
     for j, label in enumerate(dataset["policy"].values) if "tuning" in dataset else ():
         if texts := list(dict.fromkeys(filter(None, dataset["tuning"].isel(policy=j).values))):
-            record = json.loads(texts[0])
-            records[label] = record | {"each": record["each"] or len(texts) > 1}
+            record = Tuned.from_json(texts[0])
+            records[label] = replace(record, each=record.each or len(texts) > 1)
     return records
 
 

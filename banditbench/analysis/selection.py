@@ -68,6 +68,12 @@ def varying(dataset: xr.Dataset, dimension: str) -> list[str]:
     ]
 
 
+def tell_scenarios_apart(dataset: xr.Dataset, names: Sequence[str]) -> bool:
+    """Whether no two scenarios agree in all of these coordinates."""
+    columns = (map(shown, coordinate(dataset, name).values) for name in names)
+    return len(set(zip(*columns, strict=True))) == dataset.sizes["scenario"]
+
+
 def shown(value: object) -> str:
     return value if isinstance(value, str) else spell_value(tidy(value))
 

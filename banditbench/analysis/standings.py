@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from banditbench.analysis.answers import labelled_like
 from banditbench.analysis.contrasts import Interval, PairedTest
 from banditbench.analysis.estimates import Estimate, mean_limits, quotient
-from banditbench.analysis.metrics import DEFAULT, better_way, metric_of
+from banditbench.analysis.metrics import better_way, metric_of
 from banditbench.analysis.notes import doubted
 from banditbench.api.errors import InputError
 from banditbench.api.parameters import Floats
-from banditbench.model.variables import PER_PAIR, PER_RUN
+from banditbench.model.variables import DEFAULT_METRIC, PER_PAIR, PER_RUN
 from banditbench.results.dimensions import with_all_dimensions
 
 TAIL = 0.05  # the share of runs that count as the worst
@@ -41,7 +41,7 @@ class Standings:
         test: It is corrected for every pair of learners in every scenario, so all its verdicts hold together.
     """
 
-    def __init__(self, dataset: xr.Dataset, metric: str = DEFAULT, level: float = 0.95) -> None:
+    def __init__(self, dataset: xr.Dataset, metric: str = DEFAULT_METRIC, level: float = 0.95) -> None:
         self.dataset = with_all_dimensions(dataset)
         self.values = metric_of(self.dataset, metric)
         if self.values.dims != PER_RUN:
@@ -60,8 +60,8 @@ class Standings:
 
     @cached_property
     def misses_more(self) -> Mask:
-        """A delay counts only the changes that were found, so finding few but the easy ones must not win."""
-        if self.metric != "detection_delay":
+        """Finding only the easy changes gives a short delay, and finding none no false alarm. Neither must win."""
+        if self.metric not in ("detection_delay", "false_alarms"):
             return np.zeros_like(self._learners)
         found = Estimate.of_mean((self.dataset["alarms"] - self.dataset["false_alarms"]).values)
         most = _at(found, np.where(self._learners, found.value, -math.inf).argmax(axis=1))
@@ -147,7 +147,6 @@ class Standings:
 
 def ranks_of(losses: Floats) -> Floats:
     """Along the last axis: one more than the number of lower values. NaN stays NaN."""
-
     ranks: Floats = pd.DataFrame(np.atleast_2d(losses)).rank(axis=1, method="min").to_numpy()
     return ranks.reshape(losses.shape)
 

@@ -12,10 +12,12 @@ from banditbench.analysis.answers import mean_of
 from banditbench.analysis.display import SPELLED
 from banditbench.analysis.formatting import interval, number, printed_row
 from banditbench.analysis.growth import regret_growth
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, metric_of
+from banditbench.analysis.metrics import deciding_metric, metric_of
+from banditbench.analysis.paths import without_paths
 from banditbench.analysis.ranking import Ranking
 from banditbench.analysis.standings import TOO_FEW, Standings
 from banditbench.model.status import Status
+from banditbench.model.variables import COST, DEFAULT_METRIC
 from banditbench.results.dimensions import with_all_dimensions
 
 _ALARMS = ("alarms", "false_alarms", "missed_changes", "detection_delay")
@@ -27,9 +29,9 @@ def records(standings: Standings) -> list[dict[str, Any]]:
     fits = regret_growth(dataset, resample=False)
     columns = {name: dataset[name] for name in ("status", "reason", "told", "tuning") if name in dataset}
     columns |= {"exponent": fits["exponent"], "exponent_low": fits["low"], "exponent_high": fits["high"]}
-    columns["law"] = fits["law"]
+    columns |= {"law": fits["law"], "doubted": xr.DataArray(standings.doubted, dims="scenario")}
     if "queries" in dataset:
-        columns["cost_per_step"] = mean_of(metric_of(dataset, "cost_per_step"))
+        columns[COST] = mean_of(metric_of(dataset, COST))
         if (dataset["queries"] > 0).any():
             columns["queries"] = mean_of(dataset["queries"])
     if "alarms" in dataset and (dataset["alarms"] > 0).any():
@@ -57,7 +59,7 @@ def readable(record: dict[str, Any]) -> dict[str, str]:
         "growth exponent": exponent if ok else "",
         "law": record["law"],
     }
-    for name in ("cost_per_step", *_ALARMS[1:]):
+    for name in (COST, *_ALARMS[1:]):
         if name in record:
             cells[name.replace("_", " ")] = "" if math.isnan(record[name]) else number(record[name], 3)
     return cells
@@ -66,11 +68,19 @@ def readable(record: dict[str, Any]) -> dict[str, str]:
 def commentary(standings: Standings) -> list[str]:
     """The sentences that go with a table of these standings: who wins overall, and what could mislead."""
     lines = notes.on_statistics(standings.dataset, standings.summary(), standings.metric)
-    if standings.metric == DEFAULT and (deciding := deciding_metric(standings.dataset)) != DEFAULT:
-        lines.append("regret leaves out the price of queries, so the overall verdict is by cost per step")
-        standings = Standings(standings.dataset, deciding)
-    overall = Ranking(standings).verdict() if standings.sign else ""
-    return [overall, *lines] if overall else lines
+    return [overall, *lines] if (overall := overall_verdict(standings)) else lines
+
+
+def overall_verdict(standings: Standings) -> str:
+    """It is "" if there is none."""
+    return Ranking(deciding(standings)).verdict() if standings.sign else ""
+
+
+def deciding(standings: Standings) -> Standings:
+    """What the overall verdict beside a table of regret goes by: it counts the price of any queries too."""
+    if standings.metric == DEFAULT_METRIC and (metric := deciding_metric(standings.dataset)) != DEFAULT_METRIC:
+        return Standings(standings.dataset, metric)
+    return standings
 
 
 def _verdict(record: dict[str, Any]) -> str:
@@ -78,26 +88,26 @@ def _verdict(record: dict[str, Any]) -> str:
         return ""
     if not record["enough_runs"]:
         return TOO_FEW
-    if record["best"]:
+    if record["best"] and not record["doubted"]:
         return "best"
     return "tied" if record["tied"] else "worse"
 
 
-def to_csv(dataset: xr.Dataset, metric: str = DEFAULT, per_run: bool = False) -> str:
+def to_csv(dataset: xr.Dataset, metric: str = DEFAULT_METRIC, per_run: bool = False) -> str:
     """Full precision: a row for each pair or, with `per_run`, for each run."""
-    if not per_run:
-        return summary_as_csv(records(Standings(dataset, metric)))
     dataset = with_all_dimensions(dataset)
-    names = [name for name, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT].dims]
-    frame = dataset[names].to_dataframe(["scenario", "policy", "run"]).dropna(subset=DEFAULT)
+    if not per_run:  # an error's text may name the folders of whoever ran it
+        reasons = dataset["reason"].copy(data=without_paths(dataset)["reason"].values)
+        return summary_as_csv(records(Standings(dataset.assign(reason=reasons), metric)))
+    names = [name for name, each in dataset.data_vars.items() if each.dims == dataset[DEFAULT_METRIC].dims]
+    frame = dataset[names].to_dataframe(["scenario", "policy", "run"]).dropna(subset=DEFAULT_METRIC)
     return _as_csv(frame.reset_index().to_dict("records"))
 
 
 def summary_as_csv(pairs: list[dict[str, Any]]) -> str:
-    rows = [
-        {name: value for name, value in each.items() if name not in ("marked", "printed", *SPELLED)} for each in pairs
-    ]
-    return _as_csv([{**row, "verdict": _verdict(row)} for row in rows])
+    hidden = ("marked", "printed", "doubted", *SPELLED)
+    rows = [{name: value for name, value in each.items() if name not in hidden} for each in pairs]
+    return _as_csv([{**row, "verdict": _verdict(each)} for row, each in zip(rows, pairs, strict=True)])
 
 
 def _as_csv(rows: list[dict[Any, Any]]) -> str:

@@ -46,5 +46,7 @@ class Tune:
             raise InputError(f"a range should go from a lower number to a higher, not from {self.low} to {self.high}")
         if self.log and self.low <= 0:
             raise InputError(f"a logarithmic range should start above 0, not at {self.low}")
+        if self.step is not None and self.step <= 0:
+            raise InputError(f"a range's step should be above 0, not {self.step}")
         if self.step is not None and math.ceil(self.low / self.step) * self.step > self.high:
             raise InputError(f"the range from {self.low} to {self.high} holds no multiple of {self.step}")

@@ -53,6 +53,12 @@ class LeastSquares:
 
         Returns the squared error of its forecast over 1 + zᵀV⁻¹z, whose mean is the noise's variance.
         """
+        error, growth = self.rotate_in(arm, z, y, weight)
+        self.log_det[arm] += math.log(growth * weight)
+        return error * error / growth
+
+    def rotate_in(self, arm: int, z: Floats, y: float, weight: float) -> tuple[float, float]:
+        """`update`, without `log_det`. Returns the error of the forecast, and 1/weight + zᵀV⁻¹z."""
         features, response, row = len(z), len(self.solved), self.row
         for i in range(features):
             row[i] = z[i]
@@ -68,8 +74,7 @@ class LeastSquares:
                 self.upper[i, j, arm] += pivot * shrunk * row[j]
             y -= pivot * self.upper[i, response, arm]
             self.upper[i, response, arm] += pivot * shrunk * y
-        self.log_det[arm] += math.log(growth * weight)
-        return y * y / growth
+        return y, growth
 
 
 class SharedLeastSquares:
@@ -112,23 +117,25 @@ class SharedLeastSquares:
         return self.solved
 
     def update(self, z: Floats, y: float) -> None:
-        self.fit.update(0, z, y)
+        self.fit.rotate_in(0, z, y, 1.0)
 
     def remove(self, z: Floats, y: float) -> bool:
         """Take an observation out again. If that would lose too many digits, do nothing and return False."""
         self.fit.predict(z)
         is_safe = bool(self.fit.variances[0] < 0.999)
         if is_safe:
-            self.fit.update(0, z, y, -1.0)
+            self.fit.rotate_in(0, z, y, -1.0)
         return is_safe
 
     def discount(self, factor: float) -> None:
         """Multiply the weight of every observation by `factor`, which is above 0. The ridge stays whole."""
         for i in range(len(self.unit)):
             self.fit.inverse_diagonal[i, 0] /= factor
-        for i in range(len(self.unit) if factor < 1 else 0):
+        if factor == 1:
+            return
+        for i in range(len(self.unit)):
             self.unit[i] = 1.0
-            self.fit.update(0, self.unit, 0.0, (1 - factor) * self.ridge)
+            self.fit.rotate_in(0, self.unit, 0.0, (1 - factor) * self.ridge)
             self.unit[i] = 0.0
 
     def clear(self) -> None:

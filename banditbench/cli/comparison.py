@@ -7,22 +7,21 @@ import xarray as xr
 from banditbench.analysis import notes
 from banditbench.analysis.display import display_names, displayed
 from banditbench.analysis.formatting import interval, number
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
+from banditbench.analysis.metrics import deciding_metric, title_of
 from banditbench.analysis.overview import Mark, basis_of_ranking, cells_of, places_of, sizes_of
 from banditbench.analysis.selection import one_policy
 from banditbench.analysis.standings import Standings
 from banditbench.analysis.tables import commentary, readable, records
 from banditbench.cli.terminal import fits, print_table, say, say_wrapped
+from banditbench.model.variables import DEFAULT_METRIC
 
 _SIGNS = {Mark.NONE: "", Mark.BEST: "*", Mark.TIED: "~", Mark.UNSURE: "?"}
 _MEANINGS = {Mark.BEST: "best mean", Mark.TIED: "tied with it", Mark.UNSURE: "too few runs to tell"}
 
 
 def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bool = False) -> None:
-    """By default a table of regret, and one that adds the price of queries if any were paid for."""
     dataset = displayed(dataset)
-    metrics = [metric] if metric else dict.fromkeys([DEFAULT, deciding_metric(dataset)])
-    tables = [Standings(dataset, each) for each in metrics]
+    tables = [Standings(dataset, each) for each in _metrics_for(dataset, metric)]
     say_wrapped(str(dataset.attrs.get("title", "")), "bold")
     for line in notes.summaries(dataset):
         say_wrapped(line)
@@ -31,6 +30,11 @@ def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bo
         say()
     for line in commentary(tables[0]) + notes.remarks(dataset):
         say_wrapped(line, "red" if line.startswith("failed") else "")
+
+
+def _metrics_for(dataset: xr.Dataset, chosen: str | None) -> list[str]:
+    """By default a table of regret, and one that adds the price of queries if any were paid for."""
+    return [chosen] if chosen else list(dict.fromkeys([DEFAULT_METRIC, deciding_metric(dataset)]))
 
 
 def _print_means(standings: Standings) -> None:
@@ -50,7 +54,7 @@ def _print_means(standings: Standings) -> None:
 
 def _print_details(standings: Standings) -> None:
     header = ["scenario", "policy", "verdict", "rank", "mean", "median", "worst 5%"]
-    rows = [[*(readable(each)[name] for name in header), f"{each['runs']:,}"] for each in records(standings)]
+    rows = [[*map(readable(each).__getitem__, header), f"{each['runs']:,}"] for each in records(standings)]
     _print_heading(standings)
     print_table([[*header, "runs"], *rows], text_columns=3)
 
@@ -75,10 +79,21 @@ def _print_in_bands(rows: list[list[str]]) -> None:
         start = end
 
 
-def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) -> None:
+def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str | None) -> None:
     first, second = (display_names(dataset, "policy")[one_policy(dataset, each)] for each in (first, second))
     dataset = displayed(dataset)
-    standings = Standings(dataset, metric)
+    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
+    say_wrapped(f"A = {marked[first]}, B = {marked[second]}", "bold")
+    both = {"policy": list(dict.fromkeys([first, second]))}
+    tables = [Standings(dataset, each) for each in _metrics_for(dataset.sel(both), metric)]
+    for standings in tables:
+        _print_differences(standings, first, second)
+    lines = notes.on_statistics(dataset.sel(both), tables[0].summary().sel(both), tables[0].metric)
+    for line in lines + notes.remarks(dataset.sel(both)):
+        say_wrapped(line)
+
+
+def _print_differences(standings: Standings, first: str, second: str) -> None:
     found = standings.compare(first, second)
     rows = [["scenario", "better", "difference", "ratio", "p", "A wins"]]
     for i, scenario in enumerate(found["scenario"].values):
@@ -87,19 +102,14 @@ def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str) ->
         p = "<1e-15" if row["p_value"] < 1e-15 else number(row["p_value"], 2)
         better = {first: "A", second: "B"}.get(row["better"], row["better"])
         rows.append([scenario, better, *ranges, p, "" if math.isnan(row["wins"]) else f"{row['wins']:.0%}"])
-    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
-    say_wrapped(f"A = {marked[first]}, B = {marked[second]}", "bold")
     say_wrapped(
-        f"Mean {title_of(metric)}, paired by run: A - B and A ÷ B, with 95% intervals that hold together over the "
-        "whole table; and the share of runs that A wins",
+        f"Mean {title_of(standings.metric)}, paired by run: A - B and A ÷ B, with 95% intervals that hold together "
+        "over the whole table; and the share of runs that A wins",
         "dim",
     )
     say()
     print_table(rows, text_columns=2)
-    both = {"policy": list(dict.fromkeys([first, second]))}
-    lines = notes.on_statistics(dataset.sel(both), standings.summary().sel(both), standings.metric)
-    for line in lines + notes.remarks(dataset.sel(both)):
-        say_wrapped(line)
+    say()
 
 
 def print_ranking(dataset: xr.Dataset, metric: str | None) -> None:

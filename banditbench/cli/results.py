@@ -7,7 +7,7 @@ import typer
 
 from banditbench.api.errors import InputError, located
 from banditbench.cli import options
-from banditbench.cli.options import Jobs, Plugins, ResultFile, Scenarios, Scheduler, Timeout, repeatable
+from banditbench.cli.options import Jobs, Plugins, ResultFile, Scenarios, Scheduler, Timeout, Wait, repeatable
 from banditbench.model.names import proper_name
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def compare(
     a: Annotated[str, typer.Argument(metavar="A", help="A policy.")],
     b: Annotated[str, typer.Argument(metavar="B", help="Another.")],
     scenario: Scenarios = None,
-    metric: Metric = "final_regret",
+    metric: DecidingMetric = None,
 ) -> None:
     """Compare two policies, run by run."""
     from banditbench.cli.comparison import print_contrast
@@ -223,6 +223,7 @@ def rerun(
     jobs: Jobs = None,
     timeout: Timeout = None,
     scheduler: Scheduler = None,
+    wait: Wait = 15,
 ) -> None:
     """Play a result file's runs again, and report any difference. The status is 1 if there is one."""
     from banditbench.cli.terminal import progress_bar, say_wrapped
@@ -230,10 +231,9 @@ def rerun(
     from banditbench.execution.rerunning import replay
 
     dataset = _opened(file)
+    execution = ExecutionOptions(jobs=jobs, timeout=timeout, scheduler=scheduler, wait=wait)
     with progress_bar() as progress, located(file):
-        outcome = replay(
-            dataset, plugin or (), stored, ExecutionOptions(jobs=jobs, timeout=timeout, scheduler=scheduler), progress
-        )
+        outcome = replay(dataset, plugin or (), stored, execution, progress)
     for line in outcome.changes:
         say_wrapped(f"changed: {line}")
     for line in outcome.differences:

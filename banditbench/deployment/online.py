@@ -167,7 +167,7 @@ class Online:
 
     def _begin_round(self) -> None:
         self.alarm()  # a policy may count on being asked once in every round
-        if self.round == self._fields["horizon"]:
+        if self.round == self._fields["horizon"] and "horizon" in self._fields["hints"].read:
             logging.getLogger("banditbench").warning(
                 "'%s' goes on past its horizon, %d, with what it chose for that horizon", self.label, self.round
             )

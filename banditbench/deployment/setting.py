@@ -101,6 +101,8 @@ def _as_tuned(policy: Any, results: Results, scenario: str | None) -> tuple[dict
     """The policy as the suite had it, and how it was tuned."""
     from banditbench.results.files import read
 
+    if isinstance(policy, dict):
+        raise InputError("give the policy by its label there, not as a dict")
     dataset = read(Path(results)) if isinstance(results, str | os.PathLike) else results
     for dimension in {"scenario", "policy"} - set(dataset.dims):
         dataset = dataset.expand_dims(dimension)

@@ -12,6 +12,7 @@ from banditbench.api.policy import Policy
 from banditbench.compiler import Uncompilable, kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
+from banditbench.execution.heeding import caution_for_late_rewards
 from banditbench.execution.parcels import Parcel
 from banditbench.model.pairs import Pair
 from banditbench.model.status import Engine
@@ -94,11 +95,11 @@ class _Player:
     def __init__(self, flags: ProgressFlags, parcel: Parcel[Pair], runs: range, mode: Mode) -> None:
         self._flags, self._parcel, self._runs, self._mode = flags, parcel, runs, mode
         self._kernel = kernels.load(mode.code) if mode.code else None
-        self._caution = ""
         self._laid_out: tuple[object, object] = None, None
         with parcel.opened() as pair:
             announce_build(flags, runs.start)
             self._is_drawn, self._policy_class = pair.is_drawn, pair.policy.cls
+            self._caution = caution_for_late_rewards(pair.policy.cls) if pair.scenario.timing.is_late else ""
             self._first_environment = environment_to_read(pair.scenario)
             self._recorder = Recorder(pair, self._first_environment, runs, flags)
         # Machine code plays a copy of the environment, but for the arrays that it shows to a policy in Python.

@@ -50,6 +50,7 @@ def rerun(
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: Any = None,
+    wait: float = ExecutionOptions.wait,
 ) -> Rerun:
     """Play a result's runs again, without the cache.
 
@@ -57,7 +58,8 @@ def rerun(
     result instead: that is code from whoever made it.
     """
     dataset = result if isinstance(result, xr.Dataset) else read(Path(result))
-    return replay(dataset, plugins, stored_plugins, ExecutionOptions(jobs=jobs, timeout=timeout, scheduler=scheduler))
+    options = ExecutionOptions(jobs=jobs, timeout=timeout, scheduler=scheduler, wait=wait)
+    return replay(dataset, plugins, stored_plugins, options)
 
 
 def replay(
@@ -69,8 +71,7 @@ def replay(
 ) -> Rerun:
     dataset, outcome, registry = whole(dataset), Rerun(), Registry()
     with tempfile.TemporaryDirectory() as folder:
-        for plugin in plugins or _plugin_files(dataset, Path(folder) if stored_plugins else None):
-            registry.add(plugin)
+        registry.add_all(plugins or _plugin_files(dataset, Path(folder) if stored_plugins else None))
         for then, now in played_again(dataset, registry, replace(options, cache=False), progress):
             comparison = compare_runs(then, now)
             outcome.runs += int(then["final_regret"].count())

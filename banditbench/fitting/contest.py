@@ -10,7 +10,7 @@ from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError
 from banditbench.api.history import Fit, History
 from banditbench.api.parameters import Flags, Floats
-from banditbench.provenance.blame import explained
+from banditbench.provenance.blame import cause_of
 
 _FOLDS = 5
 # Rows are held out in blocks. Between two neighbours, a model with many segments would beat any forecast.
@@ -92,6 +92,5 @@ def _fits(environment: type[Environment], history: History, seen: Flags) -> list
             if predictions.shape != (len(history),) or not np.isfinite(predictions).all():
                 raise InputError("`predictions` should hold a finite number for each row")
     except Exception as error:
-        cause = error if isinstance(error, InputError) else explained(error)
-        raise InputError(f"the environment '{environment.name}' cannot fit it: {cause}") from None
+        raise InputError(f"the environment '{environment.name}' cannot fit it: {cause_of(error)}") from None
     return fits

@@ -14,7 +14,7 @@ from banditbench.fitting.residuals import misfit_in
 from banditbench.model.pairs import has_class_hook
 from banditbench.registry.catalogue import Kind, Registry
 from banditbench.suite.tables import TableReader
-from banditbench.suite.writing import as_toml, path_from, suite_kind
+from banditbench.suite.writing import as_toml, path_from, suite_kind, write_suite
 from banditbench.system.limits import explaining_lack_of_memory
 from banditbench.system.outputs import check_output, writing
 
@@ -68,7 +68,7 @@ def fit(
         output: Also write the suite to this TOML file, and the figure beside it as PNG.
         plugins: Loose files or classes, whose environments may offer models too.
     """
-    registry, path = Registry(), None if output is None else Path(output)
+    registry, path = Registry(), None if output is None else Path(output).expanduser()
     registry.add_all(plugins)
     inputs = [Path(log)] if isinstance(log, str | Path) else []
     if path:
@@ -113,7 +113,7 @@ def _fitted(history: History, reading: str, registry: Registry) -> FittedSuite:
         "horizon": len(history),
         "runs": _RUNS,
         "policies": list(dict.fromkeys(policy for each in chosen for policy in each.fit.policies)),
-        "scenarios": [_scenario(each, history) for each in chosen],
+        "scenarios": [_scenario(each) for each in chosen],
     }
     fitted = FittedSuite(with_suitable_policies(suite, registry))
     fitted.history, fitted.models, fitted.doubt = history, models, doubt
@@ -140,7 +140,7 @@ def _chosen(history: History, models: list[Model]) -> tuple[list[Model], str]:
     return [best, *close], choice
 
 
-def _scenario(model: Model, history: History) -> dict[str, Any]:
+def _scenario(model: Model) -> dict[str, Any]:
     return {"name": model.fit.name, "environment": model.environment.name, **(model.fit.parameters or {})}
 
 
@@ -154,9 +154,9 @@ def _write(fitted: FittedSuite, path: Path, log: Any, columns: dict[str, str], r
         scenarios.append(scenario)
     text = as_toml({**fitted, "scenarios": scenarios}, _MARK, list(registry.sources()), path.parent)
     picture = render(fitted.figure(), "png")
-    for file, kind, content in ((path, _FITTED, text.encode()), (figure_path(path), FIGURE, picture)):
-        with writing(file, kind) as temporary:
-            temporary.write_bytes(content)
+    write_suite(path, _FITTED, text)
+    with writing(figure_path(path), FIGURE) as temporary:
+        temporary.write_bytes(picture)
 
 
 def _files_from(suite: Path, given: Any) -> Any:

@@ -1,12 +1,17 @@
 """Checks a value from a user against a type, with an error that says what it should be."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from banditbench.api.errors import InputError
+
+
+def adapter_for(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def checked(value: Any, adapter: TypeAdapter[Any]) -> Any:
@@ -16,7 +21,8 @@ def checked(value: Any, adapter: TypeAdapter[Any]) -> Any:
         result = adapter.validate_python(value)
     except ValidationError as error:
         if isinstance(value, str) and value != value.strip().lower():
-            return checked(value.strip().lower(), adapter)
+            with suppress(InputError):  # the error is to quote the value as it was written
+                return checked(value.strip().lower(), adapter)
         raise InputError(_cause(error)) from None
     if isinstance(value, bool) and not isinstance(result, bool):
         raise InputError(f"should be a number, not {str(value).lower()}")

@@ -11,6 +11,7 @@ from banditbench.api.parameters import Count, NonNegative, Positive
 from banditbench.model.labels import select
 from banditbench.model.names import proper_name, unknown
 from banditbench.model.section import Section
+from banditbench.model.variables import DEFAULT_METRIC
 
 Names = str | list[str]
 Range = tuple[float, float]
@@ -39,7 +40,7 @@ class FigureSpec(Section):
     rows: str | None = None
     x: str | None = None
     y: str | None = None
-    metric: str = "final_regret"
+    metric: str = DEFAULT_METRIC
     log: bool = False
     logx: bool = False
     width: Annotated[float, Ge(1.5), Le(100)] | None = None
@@ -69,7 +70,7 @@ class ClaimSpec(Section):
     source: str = ""
     policy: Names
     scenarios: Names = "*"
-    metric: str = "final_regret"
+    metric: str = DEFAULT_METRIC
     beats: Names | dict[str, Positive] | None = None
     by: Positive = 1
     pooled: bool = False
@@ -105,7 +106,8 @@ class ClaimSpec(Section):
         changes: dict[str, Any] = {"policy": select(policies, self.policy, "policy")}
         values = next((each for each in (self.beats, self.equals) if isinstance(each, dict)), None)
         changes["scenarios"] = select(scenarios, self.scenarios, "scenario")
-        for name in (*(values or ()), *(self.spread if isinstance(self.spread, dict) else ())):
+        tables = (each for each in (values, self.spread, self.same_runs) if isinstance(each, dict))
+        for name in (name for table in tables for name in table):
             if name not in scenarios:
                 raise unknown("scenario", name, scenarios)
         if values is not None:

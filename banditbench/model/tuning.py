@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from banditbench.api.parameters import Tune
+from banditbench.model.names import matching
 from banditbench.model.section import Section
 from banditbench.model.specs import Names
 from banditbench.model.variables import COST
@@ -20,6 +21,11 @@ class TuningSection(Section):
     runs: Annotated[int, Ge(1), Le(10**6)] = 32
     scenarios: Names = []  # noqa: RUF012
     metric: str = COST
+
+
+def on_own_scenarios(tuning: Mapping[str, Any]) -> dict[str, Any]:
+    """A suite's `[tuning]`, for another suite that lacks the scenarios which it holds out."""
+    return {key: value for key, value in tuning.items() if not matching(key, ["scenarios"])}
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,15 @@
 import traceback
 from pathlib import Path
 
+from banditbench.api.errors import InputError
 from banditbench.provenance.origins import Origin, origin_of_globals
 
 _CORE = __name__.partition(".")[0]
+
+
+def cause_of(error: BaseException) -> str:
+    """An InputError is worded for users already."""
+    return str(error) if isinstance(error, InputError) else explained(error)
 
 
 def explained(error: BaseException) -> str:

@@ -38,6 +38,11 @@ def globals_in(code: CodeType) -> tuple[str, ...]:
     return tuple(sorted({step.argval for step in steps if "GLOBAL" in step.opname or step.opname == "LOAD_NAME"}))
 
 
+def attributes_in(code: CodeType, operation: str) -> set[str]:
+    """The names of the attributes that it reads, with "LOAD_ATTR", or sets, with "STORE_ATTR"."""
+    return {step.argval for inner in codes_in(code) for step in dis.get_instructions(inner) if step.opname == operation}
+
+
 @lru_cache(_REMEMBERED)
 def imports_in(code: CodeType) -> tuple[Import, ...]:
     found = []

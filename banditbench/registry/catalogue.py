@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.metadata import entry_points
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError
 from banditbench.api.policy import Policy
 from banditbench.model.names import proper_name
-from banditbench.provenance.blame import explained
+from banditbench.provenance.blame import cause_of, explained
 from banditbench.provenance.origins import count_as_plugin
 from banditbench.provenance.private_modules import PrivateModules
 from banditbench.registry import hooks
@@ -42,6 +43,7 @@ _HOOKS = {
     Kind.SUITE: "banditbench_suites",
     Kind.FORMAT: "banditbench_formats",
 }
+Plugin = str | PathLike[str] | type  # a loose file, or a class
 BASES = {Kind.POLICY: Policy, Kind.DETECTOR: Detector, Kind.ENVIRONMENT: Environment}
 
 
@@ -76,7 +78,7 @@ class Registry:
             except (Exception, SystemExit) as error:
                 self.broken[origin] = explained(error)
 
-    def add(self, plugin: str | Path | type) -> list[Entry]:
+    def add(self, plugin: Plugin) -> list[Entry]:
         """Add a loose file or a class, and return what it offers."""
         if isinstance(plugin, type):
             kind = next((kind for kind, base in BASES.items() if issubclass(plugin, base)), Kind.POLICY)
@@ -88,16 +90,15 @@ class Registry:
                 module, self._loose_modules[path] = import_file(path)
                 entries = self._files[path] = _offered_by(module, str(plugin))
             except Exception as error:
-                cause = error if isinstance(error, InputError) else explained(error)
-                raise InputError(f"{plugin}: {cause}") from None
+                raise InputError(f"{plugin}: {cause_of(error)}") from None
             if not entries:
                 raise InputError(f"{plugin}: it defines no Policy, Detector or Environment subclass with a `name`")
         self._admit(entries)
         return [self.find(entry.kind, entry.name) for entry in entries]
 
-    def add_all(self, plugins: Iterable[str | Path | type] | str | Path | type) -> None:
+    def add_all(self, plugins: Iterable[Plugin] | Plugin | None) -> None:
         """One plugin may stand for a list of one."""
-        for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
+        for plugin in [plugins] if isinstance(plugins, str | PathLike | type) else plugins or ():
             self.add(plugin)
 
     def sources(self) -> dict[str, dict[str, str]]:

@@ -53,7 +53,7 @@ def column(values: Sequence[LabelValue | None]) -> NDArray[Any]:
         return np.array(values, np.int64)
     if all(map(_is_exact_as_a_float, present)):
         return np.array([np.nan if value is None else value for value in values], float)
-    return np.array([_as_text(value) for value in values], object)
+    return np.array([as_text(value) for value in values], object)
 
 
 def _value_of(parameter: str, entrant: Entrant) -> LabelValue | None:
@@ -70,7 +70,7 @@ def _is_exact_as_a_float(value: LabelValue) -> bool:
     return isinstance(value, float) or (type(value) is int and abs(value) < 2**1023 and float(value) == value)
 
 
-def _as_text(value: LabelValue | None) -> str:
+def as_text(value: LabelValue | None) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else spell_value(value)

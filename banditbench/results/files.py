@@ -1,8 +1,6 @@
 """Result files: NetCDF4, written whole or not at all."""
 
-import itertools
 import os
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from banditbench.api.errors import InputError, located
 from banditbench.model.variables import PER_POLICY, PER_SCENARIO
 from banditbench.results.formats import up_to_date
-from banditbench.system.outputs import FileKind, writing
+from banditbench.system.outputs import FileKind, moved_aside, writing
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,6 +22,7 @@ def read(path: Path) -> "xr.Dataset":
     import xarray as xr
 
     with located(path):
+        path = path.expanduser()
         if not path.is_file():
             raise InputError("there is no such file")
         try:
@@ -53,9 +52,7 @@ def save(dataset: "xr.Dataset", path: Path, inputs: Iterable[Path] = (), keep_ea
         else:
             temporary.write_bytes(plain.to_netcdf(engine="netcdf4", encoding=encoding))
         if keep_earlier and path.exists() and _attributes_in(path).get("digest") != dataset.attrs["digest"]:
-            made = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
-            names = (path.with_name(f"{path.stem}.{made}{f'-{n}' if n else ''}.nc") for n in itertools.count())
-            return path.resolve().rename(next(name for name in names if not name.exists()))
+            return moved_aside(path)
     return None
 
 

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from banditbench.api.errors import InputError, located
 from banditbench.model.labels import to_json
+from banditbench.model.pairs import LabelValue
 from banditbench.model.status import NOT_ASKED_FOR, Status
-from banditbench.model.variables import PER_PAIR, PER_RUN, VARIABLES
+from banditbench.model.variables import DISPLAY_NAMES, PER_PAIR, PER_RUN, VARIABLES
 from banditbench.results.arms import arm_names_of, with_arm_names
 from banditbench.results.attributes import INCOMPARABLE, stamped
-from banditbench.results.coordinates import column
+from banditbench.results.coordinates import as_text, column
 from banditbench.results.dimensions import renumbered, runs_of
 from banditbench.results.stored import tables_among
 from banditbench.system.limits import refuse_if_too_large
@@ -125,21 +126,44 @@ def _described(result: xr.Dataset, dimension: str, parts: list[Part]) -> xr.Data
                 continue
             known = facts.setdefault(name, {})
             for entry, value in zip(part.dataset[dimension].values, variable.values.tolist(), strict=True):
-                if value != value or (value == "" and name in part.dataset.coords):  # it has no such label
+                if value != value or value == "":  # another part may know it
                     continue
                 earlier, first = known.setdefault(entry, (value, part.name))
-                if earlier != value and name in _IDENTITY[dimension]:
+                must_agree = name in _IDENTITY[dimension] or _is_a_label(name, part.dataset)
+                if must_agree and as_text(earlier) != as_text(value):
                     what = _difference(str(name), earlier, value)
                     raise InputError(f"the {dimension} '{entry}' differs between {first} and {part.name} in {what}")
     for name, known in facts.items():
-        values = column([known[entry][0] if entry in known else None for entry in result[dimension].values])
         holder = next(each.dataset for each in parts if name in each.dataset.variables)
+        found = _defaults_of(name, parts) if dimension == "policy" and name in holder.coords else {}
+        found |= {entry: value for entry, (value, _) in known.items()}
+        blank = "" if holder[name].dtype.kind in "OU" and not known else None
+        values = column([found.get(entry, blank) for entry in result[dimension].values])
         key = f"{dimension}_{name}" if name in result.variables else name
         if name in holder.coords:
             result = result.assign_coords({key: (dimension, values)})
         else:
             result = result.assign({key: (dimension, values, holder[name].attrs)})
     return result
+
+
+def _is_a_label(name: Any, dataset: xr.Dataset) -> bool:
+    """A scenario's labels place it on the axes of figures and claims."""
+    return name in dataset.coords and dataset[name].dims == ("scenario",) and name != DISPLAY_NAMES["scenario"]
+
+
+def _defaults_of(name: str, parts: list[Part]) -> dict[str, Any]:
+    """A part in which no label spells a parameter lacks its coordinate, though its policies may have a value."""
+    found = {}
+    for dataset in (each.dataset for each in parts if name not in each.dataset.coords):
+        tuned = dataset["tuning"].values != "" if "tuning" in dataset else False
+        played = (dataset["status"].values == Status.OK) & np.logical_not(tuned)
+        for j, label in enumerate(dataset["policy"].values):
+            texts = set(dataset["parameters"].values[played[:, j], j])
+            values = [json.loads(each).get(name.removeprefix("policy_")) for each in texts]
+            if values and isinstance(values[0], LabelValue) and all(each == values[0] for each in values):
+                found[label] = values[0]
+    return found
 
 
 def _difference(name: str, first: Any, second: Any) -> str:

@@ -12,9 +12,11 @@ from banditbench.registry.catalogue import Kind, Registry
 def write_package(name: str, kind: Kind, folder: Path) -> list[Path]:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise InputError(f"'{name}' cannot name a plugin; use letters, digits and hyphens, starting with a letter")
-    for entry in Registry().entries(kind):
+    registry = Registry()
+    suites = registry.entries(Kind.SUITE) if kind is Kind.ENVIRONMENT else []  # it comes with one of its name
+    for entry in registry.entries(kind) + suites:
         if entry.name == name:
-            raise InputError(f"the {kind} name '{name}' is taken by {entry.origin}")
+            raise InputError(f"the {entry.kind} name '{name}' is taken by {entry.origin}")
     if folder.exists():
         raise InputError(f"{folder}: it already exists")
     words = re.split("[-_]", name)

@@ -17,7 +17,7 @@ class Block:
     Attributes:
         arrays: For each result variable, an array with a row for each run.
         note: Why a class that asked to be compiled was not, or "".
-        caution: Why the runs may not be independent, or "".
+        caution: Why the runs may mislead, or "".
         inputs: What the plugins were seen to read, each with its digest at the time.
         doubt: Why the runs may depend on more than that, or "".
     """

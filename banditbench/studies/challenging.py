@@ -33,9 +33,9 @@ from banditbench.suite.knobs import with_values
 from banditbench.suite.plan import Plan, SuiteOptions, make_plan
 from banditbench.suite.sections import Runs
 from banditbench.suite.source import SuiteLike
-from banditbench.suite.writing import as_toml
+from banditbench.suite.writing import as_toml, write_suite
 from banditbench.system.limits import explaining_lack_of_memory
-from banditbench.system.outputs import check_output, writing
+from banditbench.system.outputs import check_output
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -98,7 +98,7 @@ def challenge(
         tune=tune, horizon=horizon, seed=seed, scenarios=as_list(scenarios), plugins=as_list(plugins)
     )
     with Runner(ExecutionOptions(jobs=jobs, cache=cache, timeout=timeout, scheduler=scheduler, wait=wait)) as runner:
-        path = None if output is None else Path(output)
+        path = None if output is None else Path(output).expanduser()
         dataset = challenged(suite, changes, [policy, *as_list(against)], options, path, runner)
     warn_of(dataset, runner)
     return dataset
@@ -122,8 +122,7 @@ def challenged(
     worst = search.worst()[: options.keep]
     found = found_suite(plan, worst, search.best_rivals(worst), options.runs)
     if output:
-        with writing(output, FOUND, inputs) as temporary:
-            temporary.write_text(as_toml(found, MARK, list(plan.registry.sources()), output.parent), encoding="utf-8")
+        write_suite(output, FOUND, as_toml(found, MARK, list(plan.registry.sources()), output.parent), inputs)
     return conduct(make_plan(found, SuiteOptions(), plan.registry), runner)
 
 

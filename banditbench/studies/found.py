@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from banditbench.model.tuning import on_own_scenarios
+from banditbench.model.variables import COST
 from banditbench.studies.worlds import World
 from banditbench.suite.plan import Plan
 from banditbench.suite.writing import suite_kind
@@ -31,11 +33,11 @@ def found_suite(plan: Plan, worlds: Sequence[World], best_rivals: Sequence[str],
             "scenarios": each["name"],
             "policy": rival,
             "beats": policy,
-            "metric": "cost_per_step",
+            "metric": COST,
         }
         for each, rival in zip(scenarios, best_rivals, strict=True)
     ]
-    tuning = {key: value for key, value in plan.suite.tuning.items() if key.lower() != "scenarios"}
+    tuning = on_own_scenarios(plan.suite.tuning)
     return {
         "title": f"Where {policy} does worst against {', '.join(rivals)}",
         "description": f"A search from the scenarios of {plan.source.name} found these. It used none of their runs.",

@@ -86,12 +86,12 @@ def run(
         jobs=jobs, compiled=compiled, cache=cache, timeout=timeout, scheduler=scheduler, wait=wait
     )
     plan = make_plan(suite, suite_options)
-    if output is not None:
-        check_output(Path(output), files.RESULT)
+    if path := None if output is None else Path(output).expanduser():
+        check_output(path, files.RESULT)
     with Runner(options) as runner:
         dataset = conduct(plan, runner)
-    if output is not None:
-        files.save(dataset, Path(output), runner.files_read)
+    if path:
+        files.save(dataset, path, runner.files_read)
     warn_of(dataset, runner)
     return dataset
 

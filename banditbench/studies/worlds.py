@@ -11,7 +11,7 @@ from banditbench.api.environment import Environment
 from banditbench.api.errors import InputError
 from banditbench.model.labels import to_json
 from banditbench.model.pairs import Scenario, has_class_hook
-from banditbench.provenance.blame import explained
+from banditbench.provenance.blame import cause_of
 from banditbench.registry.catalogue import Registry
 from banditbench.registry.docstrings import description_of
 from banditbench.suite.knobs import position_of, ranges_of, value_at
@@ -53,6 +53,7 @@ def step_from(world: World, name: str, registry: Registry, rng: np.random.Genera
                 raise InputError(f"`neighbour` should return a dict of parameters, not {parameters!r:.40}")
         parameters = checked_parameters(cls, parameters, registry, TableReader(Path()), horizon)
     except Exception as error:
-        cause = error if isinstance(error, InputError) else explained(error)
-        raise InputError(f"the environment '{cls.name}' cannot move on from '{world.origin}': {cause}") from None
+        raise InputError(
+            f"the environment '{cls.name}' cannot move on from '{world.origin}': {cause_of(error)}"
+        ) from None
     return World(name, world.origin, replace(world.scenario, name=name, parameters=parameters, labels={}, readings={}))

@@ -54,13 +54,14 @@ def entrants_in(entry: Any, registry: Registry, folder: Path, tune: bool = False
         section = PolicySection.read(table)
         name, inline = parse(section.name)
         found = registry.find(Kind.POLICY, name)
+    patterns = [section.scenarios] if isinstance(section.scenarios, str) else section.scenarios
     with located(f"policy '{found.name}'"):
         for point in _points(section.sweep):
             tables = [dict(inline), section.parameters, dict(point)]
             wishes, labels = (_taken(key, tables, found.item) for key in ("tune", "label"))
             variant = variant_of(found, _merged(*tables), registry, folder)
             with located("tune"):
-                entrant = _entrant(variant, section.scenarios, wishes, tune)
+                entrant = _entrant(variant, patterns, wishes, tune)
             require_all(variant.cls, {*variant.parameters, *(entrant.search.ranges if entrant.search else ())})
             yield replace(
                 entrant,
@@ -161,7 +162,9 @@ def _borrowed(reference: str, source: Source, registry: Registry, parents: tuple
         raise InputError('write it as "SUITE:PATTERN"')
     if suite in parents:
         raise InputError(f"'{suite}' borrows from itself")
-    others = scenarios_in(read_suite(suite, registry, source.folder), registry, (*parents, suite))
+    lender = read_suite(suite, registry, source.folder)
+    registry.add_all(lender.folder / each for each in lender.suite.plugins)
+    others = scenarios_in(lender, registry, (*parents, suite))
     if not (found := [each for each in others if matches(each.name, pattern)]):
         raise InputError(f"no scenario of '{suite}' matches '{pattern}'")
     return found
@@ -183,6 +186,8 @@ def _scenario(
     names = [*own, *timing_keys, *ScenarioSection.model_fields]
     given = _merged(with_proper_keys(written[0], names, "key"), point)
     when = timing.read_timing(base.timing.given() | {key: given.pop(key) for key in timing_keys if key in given})
+    if section.horizon and "horizon" in given:
+        raise InputError("horizon: it is given twice")
     stated = ScenarioSection.read({"horizon": given.pop("horizon", section.horizon)}).horizon
     _refuse_reading_again(base, given)
     parameters = checked_parameters(base.cls, {**base.parameters, **given}, registry, tables, stated or suite.horizon)

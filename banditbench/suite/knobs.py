@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from banditbench.api.errors import InputError, located
 from banditbench.api.parameters import Count, Tune
-from banditbench.model.checking import checked
+from banditbench.model.checking import adapter_for, checked
 from banditbench.model.labels import spell
 from banditbench.model.names import with_proper_keys
 from banditbench.model.pairs import Variant
@@ -116,5 +114,5 @@ def _open_parameters(variant: Variant, prefix: str = "") -> Iterator[tuple[str, 
 
 def _fitting(span: Tune, parameter: Parameter) -> Tune:
     for position in (0, 1):
-        checked(value_at(span, position), TypeAdapter(parameter.annotation))
+        checked(value_at(span, position), adapter_for(parameter.annotation))
     return span

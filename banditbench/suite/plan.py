@@ -10,6 +10,7 @@ from typing import Any
 
 from banditbench.api.errors import InputError, located
 from banditbench.model.labels import select
+from banditbench.model.names import matching
 from banditbench.model.pairs import Pair, Scenario, Variant
 from banditbench.model.specs import ClaimSpec, FigureSpec, read_specs
 from banditbench.model.tuning import Tuned, TuningSection
@@ -91,15 +92,14 @@ class Plan:
 
 def make_plan(suite: SuiteLike, options: SuiteOptions, registry: Registry | None = None) -> Plan:
     registry = registry or Registry()
-    for plugin in options.plugins:
-        registry.add(plugin)
+    registry.add_all(options.plugins)
     source, changes = read_suite(suite, registry), _changes(options)
     changed = source.suite.model_copy(update=changes)
     with located(source.place):
-        for plugin in changed.plugins:
-            registry.add(source.folder / plugin)
+        registry.add_all(source.folder / each for each in changed.plugins)
         listed = _entrants(changed.policies, registry, changed.tune, source.folder)
         written = _distinct(list(scenarios_in(source, registry)))
+        _refuse_stray_patterns(listed, list(written))
     entrants = _chosen(listed, registry, options, changed.tune)
     with located(source.place):
         with located("tuning"):
@@ -195,10 +195,7 @@ def _chosen(listed: list[Entrant], registry: Registry, options: SuiteOptions, tu
     """The suite's policies, or those that the options name instead, and the added ones: each label once."""
     chosen = [] if options.policies else list(listed)
     for entry in options.policies:
-        # A bare name picks the suite's variants of that policy, unless the suite has it bare too.
-        exact = [each for each in listed if each.variant.label == entry]
-        family = [each for each in listed if each.variant.cls.name == entry]
-        chosen += exact or family or _entrants([entry], registry, tune)
+        chosen += _meant_by(entry, listed, registry, tune)
     by_label: dict[str, Entrant] = {}
     for entrant in chosen + _entrants(options.add, registry, tune):
         first = by_label.setdefault(entrant.variant.label, replace(entrant, patterns=[]))
@@ -209,6 +206,24 @@ def _chosen(listed: list[Entrant], registry: Registry, options: SuiteOptions, tu
         first.patterns.extend(entrant.patterns)
         by_label[first.variant.label] = replace(first, display_name=entrant.display_name or first.display_name)
     return list(by_label.values())
+
+
+def _meant_by(entry: Any, listed: list[Entrant], registry: Registry, tune: bool) -> list[Entrant]:
+    """A bare name picks the suite's variants of that policy, unless the suite has it bare too."""
+    if not isinstance(entry, str):
+        return _entrants([entry], registry, tune)
+    name = matching(entry, {each.variant.cls.name for each in listed})
+    exact = [each for each in listed if each.variant.label in (entry, name)]
+    if found := exact or [each for each in listed if each.variant.cls.name == name]:
+        return found
+    spelled = _entrants([entry], registry, tune)  # its label is now as the suite would have it
+    return [each for each in listed if each.variant.label == spelled[0].variant.label] or spelled
+
+
+def _refuse_stray_patterns(entrants: list[Entrant], scenarios: list[str]) -> None:
+    for patterns, name in {tuple(each.patterns): each.variant.cls.name for each in entrants}.items():
+        with located(f"policy '{name}': scenarios"):
+            select(scenarios, patterns, "scenario")
 
 
 def _differ(first: Variant, second: Variant) -> bool:

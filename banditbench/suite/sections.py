@@ -19,7 +19,7 @@ class PolicySection(Section):
     passes_on = True
     name: str
     sweep: Sweep = {}
-    scenarios: list[str] = ["*"]
+    scenarios: str | list[str] = ["*"]
 
 
 class ScenarioSection(Section):

@@ -5,13 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
 from banditbench.api.errors import InputError, located
 from banditbench.api.history import History
 from banditbench.api.parameters import Table
 from banditbench.api.parts import DetectorPart, PolicyPart
-from banditbench.model.checking import checked
+from banditbench.model.checking import adapter_for, checked
 from banditbench.model.labels import parse, spell
 from banditbench.model.names import with_proper_keys
 from banditbench.model.pairs import Variant
@@ -62,5 +62,4 @@ def require_all(cls: type, names: Container[str]) -> None:
 
 @cache
 def _adapter(cls: type, name: str) -> TypeAdapter[Any]:
-    annotation = description_of(cls).parameters[name].annotation
-    return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
+    return adapter_for(description_of(cls).parameters[name].annotation)

@@ -1,5 +1,6 @@
 """Writes a suite file that people can read."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from banditbench.system.outputs import FileKind
+from banditbench.system.outputs import FileKind, moved_aside, writing
 
 
 def suite_kind(name: str, mark: str) -> FileKind:
@@ -18,6 +19,14 @@ def suite_kind(name: str, mark: str) -> FileKind:
             return file.read(len(mark)) == mark.encode()
 
     return FileKind(name, recognises)
+
+
+def write_suite(path: Path, kind: FileKind, text: str, inputs: Sequence[Path] = ()) -> None:
+    """A different suite at `path` may have been edited by hand, so it is kept."""
+    with writing(path, kind, inputs) as temporary:
+        temporary.write_bytes(text.encode())
+        if path.exists() and path.read_bytes() not in (b"", text.encode()):
+            logging.getLogger("banditbench").warning("kept the earlier, different suite as %s", moved_aside(path))
 
 
 def path_from(folder: Path, file: str | Path) -> str:

@@ -1,7 +1,9 @@
 """Writes a command's output, and never over an input or a file of another kind."""
 
 import errno
+import itertools
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +49,13 @@ def writing(path: Path, kind: FileKind, inputs: Iterable[Path] = ()) -> Iterator
     except (OSError, RuntimeError) as error:  # netCDF4 raises the second
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot write it{_likely_cause(error)} ({cause})") from None
+
+
+def moved_aside(path: Path) -> Path:
+    """Put the time when a file was made into its name."""
+    made = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
+    names = (path.with_stem(f"{path.stem}.{made}{f'-{n}' if n else ''}") for n in itertools.count())
+    return path.resolve().rename(next(name for name in names if not name.exists()))
 
 
 def _check_replaceable(path: Path, kind: FileKind, inputs: Iterable[Path]) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import results_of, run
+from support import SWITCH, results_of, run, write_plugin
 
 import banditbench
 from banditbench import InputError
@@ -164,3 +164,19 @@ def test_published_numbers_are_not_judged_at_another_horizon():
 def test_a_bad_claim_is_refused_before_any_work(claim, message):
     with pytest.raises(InputError, match=message):
         judged(claim)
+
+
+def test_a_pair_that_failed_has_no_law_of_growth():
+    path = write_plugin("broken.py", "class Broken(Policy):\n name = 'broken'\n def select(self, t, rng): return 9")
+    claims = [{"text": law, "policy": "broken", "growth": law} for law in ("bounded", "logarithmic")]
+    results = run(SWITCH, ["broken", "ucb1"], suite={"claims": claims}, plugins=[path])
+    assert results.bandit.growth().law.sel(policy="broken").item() == ""
+    assert [each.verdict for each in results.bandit.claims()] == ["inconclusive"] * 2
+
+
+@pytest.mark.parametrize(("policies", "verdict"), [("abc", "supported"), ("abcd", "inconclusive")])
+def test_a_claim_follows_the_numbers_of_a_coordinate_that_also_holds_words(policies, verdict):
+    regrets = np.array([1, 2, 10, 5])[None, :, None] + np.random.default_rng(0).normal(0, 0.01, (1, 4, 100))
+    claim = {"text": "", "policy": list(policies), "scenarios": ["s0"], "rises_with": "Max-queries"}
+    results = results_of(regrets, claims=[claim], max_queries=("policy", np.array(["1", "2", "10", "auto"], object)))
+    assert results.bandit.claims()[0].verdict == verdict

@@ -20,7 +20,9 @@ from support import HOSTILE, ROOT, SWITCH, UNIT_ROOT, assert_same_numbers, cli, 
 
 import banditbench
 from banditbench import InputError
+from banditbench.analysis.figures import wanted_figures
 from banditbench.analysis.formatting import interval, printed, printed_row
+from banditbench.analysis.report.repeating import recipe_for
 from banditbench.results.files import save
 
 FIXED = {"name": "fixed", "label": "Arm {arm}", "sweep": {"arm": [0, 1, 2]}}
@@ -227,3 +229,33 @@ def test_exactly_what_ran_is_cited():
 def test_the_citation_file_has_this_version():
     assert f"\nversion: {banditbench.__version__}\n" in (ROOT / "CITATION.cff").read_text()
     assert tomllib.loads((ROOT / "suites/real.toml").read_text(encoding="utf-8"))["bibtex"].startswith("@")
+
+
+def test_figures_join_no_strangers_frame_no_oracle_and_explain_their_marks():
+    noisy = {**SWITCH, "rewards": "gaussian", "sweep": {"noise": [0.1, 1]}}
+    results = run([noisy, {**noisy, "name": "other"}], ["oracle", "ucb1", "uniform"])
+    with pytest.raises(InputError, match="several scenarios have the same noise"):
+        results.bandit.plot("sweep", x="noise")
+    assert "sweep-noise" not in wanted_figures(results)
+    figure = results.bandit.plot("heatmap", x="noise", y="policy", scenarios="switch*")
+    assert [each.get_y() + 0.5 for each in figure.axes[0].patches] == [1, 1]
+    assert figure.axes[0].get_yticklabels()[0].get_text() == "oracle†" and figure.get_supxlabel() == "† oracle"
+    assert results.bandit.plot().legends[0].get_title().get_text() == "† oracle"
+
+
+def test_labels_may_have_any_name_in_figures():
+    results = run({**SWITCH, "labels": {"values": 1, "share": 2}}, ["ucb1"])
+    assert all(results.bandit.plot(kind).axes for kind in ("distribution", "arms"))
+
+
+def test_a_policy_is_still_cited_after_a_merge_with_a_result_that_recorded_its_sources():
+    earlier = run(SWITCH, ["thompson"]).drop_vars(["policy_bibtex", "scenario_bibtex"])
+    assert "% For thompson" in banditbench.merge(earlier, run(SWITCH, ["ucb1"])).bandit.cite()
+
+
+def test_the_suite_that_repeats_a_report_keeps_its_doubt_and_its_precision():
+    results = run(SWITCH, ["ucb1", "uniform"], runs=100, suite={"doubt": "too thin", "precision": 0.01})
+    assert len(set(results.final_regret.count("run").values.ravel())) > 1
+    again = banditbench.run(write("repeat.toml", recipe_for(results, "r.nc").files["repeat.toml"]))
+    assert_same_numbers(results, again)
+    assert again.scenario_doubt.item() == "too thin"

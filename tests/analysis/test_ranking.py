@@ -1,5 +1,8 @@
 """The overall ranking, and which way a metric is better."""
 
+import csv
+import re
+
 import numpy as np
 import pytest
 from support import SWITCH, cli, results_of, run, write_plugin
@@ -151,3 +154,33 @@ def test_a_python_policy_with_metrics_and_queries_keeps_the_compiled_loop(runs):
     scenario = {**SWITCH, "means": [[0.5] * 1000]}  # so many arms that 100 runs get code of their own
     results = run(scenario, ["asker"], 100, runs, plugins=write_plugin("my.py", text))
     assert results.reason.item() == "" and (results["last"] == 100).all()
+
+
+def test_a_policy_that_never_alarms_does_not_win_by_false_alarms():
+    results = run(SWITCH, ["ucb1", "glr-ucb"], horizon=1000, runs=100)
+    assert np.isnan(results.bandit.summary("false_alarms")["rank"].sel(policy="ucb1").item())
+
+
+def test_every_overall_verdict_counts_the_price_of_queries():
+    results = run({**SWITCH, "query_cost": 0.5}, ["ucb1", "epsilon-greedy"], runs=100, output="r.nc")
+    assert results.final_regret.mean("run").idxmin("policy").item() == "epsilon-greedy"
+    [overall] = [
+        line for line in results.bandit.table(format="markdown", layout="wide").splitlines() if "| overall" in line
+    ]
+    assert overall.startswith("| overall | **1 ")
+    assert re.findall(r"switch +([AB]) ", cli("results", "compare", "r.nc", "ucb1", "epsilon-greedy")) == ["B", "A"]
+
+
+def test_free_queries_are_named_where_a_rival_made_none():
+    assert "Free queries were made by epsilon-greedy" in run(SWITCH, ["ucb1", "epsilon-greedy"]).bandit.table()
+    assert "Free queries" not in run({**SWITCH, "max_queries": 0}, ["ucb1", "epsilon-greedy"]).bandit.table()
+
+
+def test_the_csv_calls_no_policy_best_in_a_doubted_scenario_and_names_no_folder():
+    path = write_plugin(
+        "lost.py", "class Lost(Policy):\n name = 'lost'\n def select(self, t, rng): open('/secret/w.npy')"
+    )
+    results = run(SWITCH, ["ucb1", "uniform", "lost"], runs=100, suite={"doubt": "too thin"}, plugins=[path])
+    text = results.bandit.table("csv")
+    assert [row["verdict"] for row in csv.DictReader(text.splitlines())] == ["tied", "tied", ""]
+    assert "w.npy" in text and "secret" not in text

@@ -20,7 +20,7 @@ from support import (
 )
 
 import banditbench
-from banditbench import Detector, Policy, Problem
+from banditbench import Detector, Policy, Problem, Unsuitable
 from banditbench_plugins.detectors.cumulative import Cusum, PageHinkley
 from banditbench_plugins.detectors.halves import Halves
 from banditbench_plugins.detectors.shiryaev_roberts import ShiryaevRoberts
@@ -277,3 +277,15 @@ def test_a_quick_part_of_the_published_regrets():
         "switching", scenarios=["problem-1[horizon=5000]", "thesis-4"], policies=policies, runs=60
     )
     assert near_their_references(results, 0.03) == [True] * 13
+
+
+@pytest.mark.parametrize("base", ["tsallis-inf", "master"])
+def test_a_base_survives_plays_that_it_did_not_choose(base):
+    still = {**SWITCH, "means": [[0.1, 0.9, 0.1]]}
+    results = run(still, [f"restart[base={base}]"], horizon=600, runs=6, compiled=False, jobs=1)
+    assert results.final_regret.max(skipna=False) < 600 * 0.8 * 2 / 3
+
+
+def test_shiryaev_roberts_refuses_means_that_its_candidates_do_not_cover():
+    with pytest.raises(Unsuitable, match="means in"):
+        ShiryaevRoberts(Problem(arms=2, horizon=100, noise=1, reward_range=(46, 104)))

@@ -10,6 +10,7 @@ from scipy import stats
 from support import assert_highest_bound, coin_flips, kl_index, run, script, tallies
 
 from banditbench import Problem
+from banditbench_plugins.environments.piecewise import Piecewise
 from banditbench_plugins.policies.bounds import kl_bound
 from banditbench_plugins.policies.epsilon_greedy import EpsilonGreedy
 from banditbench_plugins.policies.exp3 import Exp3S, Rexp3
@@ -159,3 +160,11 @@ def test_thompsons_prior_counts_as_that_many_rewards(noise, law):
         policy.update(policy.select(1, rng), reward)
     draws = [policy.sampler.draws[policy.select(5, rng)] for _ in range(3000)]
     assert stats.kstest(draws, law.cdf).pvalue > 0.001
+
+
+def test_default_windows_and_discounts_do_not_depend_on_the_unit_of_rewards():
+    problems = [
+        Piecewise(10_000, unit * np.array([[-1, 2], [3, 0]]), rewards="gaussian", noise=unit).problem
+        for unit in (2**-10, 1, 2**10)
+    ]
+    assert len({(SlidingWindowUcb(each).window, DiscountedUcb(each).discount) for each in problems}) == 1

@@ -138,3 +138,18 @@ def test_a_selection_of_variables_cannot_be_repeated_or_merged():
         banditbench.rerun(results[["final_regret", "regret"]])
     with pytest.raises(banditbench.InputError, match=r"dataset 2.*all its variables"):
         merge(results, results[["final_regret", "regret"]])
+
+
+def test_what_one_part_knows_survives_in_either_order():
+    doubted = run(SWITCH, ["epsilon-greedy"], suite={"doubt": "too thin"})
+    swept = run(SWITCH, ["epsilon-greedy[epsilon=0.5]"])
+    for parts in ([doubted, swept], [swept, doubted]):
+        merged = banditbench.merge(parts)
+        assert merged.scenario_doubt.item() == "too thin" and merged.scenario_notice.item() == ""
+        assert sorted(merged.epsilon.values) == [0.1, 0.5]
+
+
+def test_parts_must_agree_on_a_scenarios_labels():
+    parts = [run({**SWITCH, "labels": {"size": size}}, [policy]) for size, policy in [(1, "ucb1"), (2, "uniform")]]
+    with pytest.raises(InputError, match="its size: 1 and 2"):
+        banditbench.merge(parts)

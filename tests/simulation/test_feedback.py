@@ -9,7 +9,7 @@ import pytest
 from clock import Clock
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SWITCH, assert_same_numbers, run, write
+from support import SWITCH, assert_same_numbers, run, write, write_plugin
 
 import banditbench
 from banditbench import InputError, Notes, Policy
@@ -208,3 +208,22 @@ def test_queries_may_have_any_rising_price():
         for prices in ([0, 1e6], [0, 0])
     )
     assert (dear.trace_queried.sum("arm").max(), cheap.trace_queried.sum("arm").max()) == (1, 2)
+
+
+def test_a_policy_that_credits_its_last_play_is_cautioned_where_rewards_are_late():
+    text = """
+        class Last(Policy):
+            name = "last"
+            def select(self, t, rng):
+                self.played = t % 3
+                return self.played
+            def update(self, arm, reward):
+                self.best = self.played
+        class Told(Last):
+            name = "told"
+            def update(self, arm, reward):
+                self.best = arm
+    """
+    scenarios = [SWITCH, {**SWITCH, "name": "late", "delay": 3}]
+    results = run(scenarios, ["last", "told"], plugins=[write_plugin("last.py", text)], compiled=False, jobs=1)
+    assert [["`played`" in each for each in row] for row in results.caution.values] == [[False, False], [True, False]]

@@ -263,3 +263,30 @@ def test_the_suite_real_plays_files_of_its_shape(monkeypatch):
         "tweets": (10, 20),
         "ad-prices": (3, 20),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "date,SE,NO\n2027-01-01,0.1,0.5\n2027-01-02,0.2,0.9\n2027-01-03,0.3,0.4",
+            "'NO' could count the rows or be an arm",
+        ),
+        ("AAPL,T,MSFT\n0.1,0.5,0.2\n0.2,0.9,0.3\n0.3,0.4,0.1", "'T' could count the rows or be an arm"),
+        ("a,b\nNA,NA\nNA,NA", "no row of numbers"),
+    ],
+)
+def test_no_arm_is_dropped_for_its_title(text, cause):
+    with pytest.raises(InputError, match=cause):
+        TableReader(Path()).history(write("t.csv", text), None)
+
+
+def test_a_gap_in_an_arms_own_file_keeps_its_place():
+    files = {"a": str(write("a.csv", "value\n1.5\nNA\n3.5")), "b": str(write("b.csv", "value\n1\n2\n3"))}
+    np.testing.assert_array_equal(TableReader(Path()).history(files, None).rewards, [[1.5, 1], [np.nan, 2], [3.5, 3]])
+
+
+def test_a_clock_with_a_zone_keeps_the_order_of_the_rows():
+    rows = [f"2027-01-01,{clock}+02:00,{i},0" for i, clock in enumerate(["00:30:00", "03:00:00", "09:00:00"])]
+    history = TableReader(Path()).history(write("t.csv", "\n".join(["date,clock,a,b", *rows])), None)
+    assert history.rewards[:, 0].tolist() == [0, 1, 2]

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SWITCH, UNIT_ROOT, assert_same_numbers, run, write, write_suite
+from support import SWITCH, UNIT_ROOT, assert_same_numbers, run, write, write_plugin, write_suite
 
 import banditbench
 from banditbench import InputError
 from banditbench.model.labels import parse, spell
 from banditbench.suite.expand import checkpoints
+from banditbench.suite.plan import SuiteOptions, make_plan
 
 
 @pytest.mark.parametrize(
@@ -135,3 +136,33 @@ def test_checkpoints_rise_to_the_horizon(horizon, count):
     rounds = checkpoints(horizon, count)
     assert rounds[0] >= 1 and rounds[-1] == horizon and list(rounds) == sorted(set(rounds))
     assert len(rounds) == min(count, horizon) if count else min(horizon, 140) <= len(rounds) <= 285
+
+
+@pytest.mark.parametrize("spelling", ["SW-UCB", "sw_ucb", "sw-ucb[xi=1,window=50]", "SW-UCB[window=50, xi=1]"])
+def test_any_spelling_picks_the_suites_own_variant(spelling):
+    suite = {"scenarios": [SWITCH], "policies": [{"name": "sw-ucb[window=50,xi=1]", "label": "Mine"}, "ucb1"]}
+    [entrant] = make_plan(suite, SuiteOptions(policies=[spelling])).entrants
+    assert entrant.display_name == "Mine"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"policies": [{"name": "ucb1", "scenarios": ["switch", "swatch"]}]}, "policy 'ucb1': scenarios: .*'swatch'"),
+        ({"policies": [{"name": "ucb1", "ties": "Last"}]}, "not 'Last'"),
+        ({"scenarios": [{**SWITCH, "horizon": 7, "sweep": {"horizon": [8]}}]}, "horizon: it is given twice"),
+        ({"claims": [{"text": "", "policy": "ucb1", "equals": 1, "same_runs": {"Zz": 5}}]}, "unknown scenario 'Zz'"),
+    ],
+)
+def test_no_slip_passes_in_silence(changes, message):
+    suite = {"scenarios": [SWITCH], "policies": [{"name": "ucb1", "scenarios": "switch"}]}
+    make_plan(suite, SuiteOptions())
+    with pytest.raises(InputError, match=message):
+        make_plan(suite | changes, SuiteOptions())
+
+
+def test_a_borrowed_scenario_brings_its_plugin():
+    write_plugin("lender/mine.py", "class Mine(Environment):\n name = 'mine'\n def __init__(self, horizon): pass")
+    write("lender/s.toml", 'plugins = ["mine.py"]\n[[scenarios]]\nenvironment = "mine"')
+    plan = make_plan({"scenarios": [{"like": "lender/s.toml:*"}], "policies": ["ucb1"]}, SuiteOptions())
+    assert plan.scenarios[0].cls.name == "mine"

@@ -122,3 +122,20 @@ def test_a_folder_that_cannot_be_written_is_tried_once(monkeypatch):
     with pytest.raises(InputError, match="cannot write there: Access is denied"):
         banditbench.run("small.toml", output="a.nc")
     assert len(tries) == 1
+
+
+def test_an_edited_suite_is_kept_when_it_is_written_again():
+    log = write("log.csv", "a,b\n" + "0.1,0.2\n0.3,0.1\n" * 20)
+    banditbench.fit(log, output="mine.toml")
+    banditbench.fit(log, output="mine.toml")
+    assert not list(Path().glob("mine.*.toml"))
+    write("mine.toml", edited := Path("mine.toml").read_text() + "# my own note")
+    banditbench.fit(log, output="mine.toml")
+    assert [each.read_text() for each in Path().glob("mine.*.toml")] == [edited]
+
+
+def test_a_tilde_means_the_home_folder(monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    run(SWITCH, ["ucb1"], output="~/r.nc")
+    assert (tmp_path / "home/r.nc").exists() and banditbench.load("~/r.nc").sizes["policy"] == 1

@@ -19,12 +19,13 @@ from banditbench.analysis.figures.looks import looks_of, palette
 from banditbench.analysis.figures.play import arm_shares, one_run
 from banditbench.analysis.figures.spread import distribution, performance_profile
 from banditbench.analysis.figures.sweeps import against_parameter, cost_against_queries
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
-from banditbench.analysis.selection import narrowed, selected, that_ran, varying
+from banditbench.analysis.metrics import deciding_metric, title_of
+from banditbench.analysis.selection import narrowed, selected, tell_scenarios_apart, that_ran, varying
 from banditbench.api.errors import InputError, located
 from banditbench.model.labels import matches
 from banditbench.model.specs import FigureSpec, Names
 from banditbench.model.status import Status
+from banditbench.model.variables import DEFAULT_METRIC
 from banditbench.results.dimensions import with_all_dimensions
 
 FORMATS = ("png", "svg", "pdf")
@@ -73,7 +74,7 @@ def part_for(dataset: xr.Dataset, wanted: FigureSpec) -> xr.Dataset:
 def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omissions: bool = False) -> Figure:
     """`tells_omissions` is for a figure whose policies the suite chose, and not its reader."""
     wanted.require_axes()
-    if wanted.metric != DEFAULT and "{metric}" not in _KINDS[wanted.kind][1]:
+    if wanted.metric != DEFAULT_METRIC and "{metric}" not in _KINDS[wanted.kind][1]:
         raise InputError(f"metric: a {wanted.kind} figure shows no other; sweep, heatmap, profile and distribution do")
     dataset = with_all_dimensions(dataset)
     part, wanted = part_for(dataset, wanted), _with_metric(dataset, wanted)
@@ -88,8 +89,10 @@ def draw(dataset: xr.Dataset, wanted: FigureSpec, ax: Any = None, tells_omission
         # While there are colours for all, a policy looks the same in each figure of a result.
         everyone = displayed(dataset) if dataset.sizes["policy"] <= len(palette()) else shown
         looks = looks_of(notes.marked_policies(everyone), everyone["algorithm"].values.tolist())
-        canvas = Canvas(wanted.width, ax, looks, highlighted, _omissions(dataset, part) if tells_omissions else "")
+        remarks = _omissions(dataset, part) if tells_omissions else "", notes.key_to_marks(marked.values())
+        canvas = Canvas(wanted.width, ax, looks, highlighted, "; ".join(filter(None, remarks)))
         _KINDS[wanted.kind][0](shown, wanted, canvas)
+        canvas.place_remark()
         if wanted.title:
             canvas.title(wanted.title)
     style.keep_style(canvas.figure, preferred=ax is None)
@@ -154,7 +157,9 @@ def _sensible(dataset: xr.Dataset) -> list[FigureSpec]:
             continue
         others = [map(str, dataset[each].values) for each in varying(dataset, "scenario") if each != name]
         panels = len(set(zip(*others, strict=True)))
-        if dataset[name].dtype.kind in "fi" and panels <= min(MOST_PANELS, len(scenarios) // 2):
+        if dataset[name].dtype.kind not in "fi" or panels > min(MOST_PANELS, len(scenarios) // 2):
+            continue
+        if tell_scenarios_apart(dataset.isel(scenario=dataset[name].notnull().values), varying(dataset, "scenario")):
             figures.append(FigureSpec(kind="sweep", x=name))
     for name in varying(dataset, "policy"):
         if dataset[name].dtype.kind in "fi" and len(set(dataset[name].dropna("policy").values)) > 2:

@@ -29,7 +29,7 @@ class Canvas:
         ax: The user's Axes, or one for each panel. Nothing else in their figure is changed.
         looks: Those that some labels have in other figures too.
         highlighted: The labels that stand out.
-        remark: It heads the legend.
+        remark: It heads the legend, or stands in its place.
     """
 
     figure: Figure
@@ -128,9 +128,8 @@ class Canvas:
     def side_labels(self, labels: Sequence[str]) -> tuple[list[str], float]:
         """Names for the rows of a panel, and the inches that they take."""
         shown = [self.wrapped(each, 0.38 * (self._width or 6)) for each in labels]
-        return shown, max(len(line) for each in shown for line in each.split("\n")) * _LETTER * mpl.rcParams[
-            "font.size"
-        ]
+        letters = max(len(line) for each in shown for line in each.split("\n"))
+        return shown, letters * _LETTER * mpl.rcParams["font.size"]
 
     def is_leftmost(self, axes: Axes) -> bool:
         return not self.is_ours or not (spec := axes.get_subplotspec()) or spec.is_first_col()
@@ -153,7 +152,10 @@ class Canvas:
             arguments = list(handles.values()), [""] * len(labels)
             if self.is_ours:
                 drawn = self.figure.legend(
-                    *arguments, loc="outside lower center", ncols=columns, title=self._remark or None
+                    *arguments,
+                    loc="outside lower center",
+                    ncols=columns,
+                    title=self.wrapped(self._remark, room) or None,
                 )
             else:
                 drawn = self.panels[0].legend(
@@ -168,6 +170,13 @@ class Canvas:
                 self.figure.set_figheight(self.figure.get_figheight() + box.height / self.figure.dpi + 0.05)
                 return
             drawn.remove()
+
+    def place_remark(self) -> None:
+        """Call it last."""
+        if self.is_ours and self._remark and not self.figure.legends:
+            lines = self.wrapped(self._remark, self.figure.get_figwidth() - 0.3)
+            self.figure.supxlabel(lines, fontsize="medium")
+            self.figure.set_figheight(self.figure.get_figheight() + 0.17 * _text_scale() * (1 + lines.count("\n")))
 
     def colour_bar(self, colours: Any, label: str) -> Colorbar:
         label = self.wrapped(label, 0.9 * self.figure.get_figheight())

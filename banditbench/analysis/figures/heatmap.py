@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.patches import Rectangle
 
-from banditbench.analysis.answers import mean_interval
+from banditbench.analysis import notes
 from banditbench.analysis.figures import style
 from banditbench.analysis.figures.canvas import Canvas, in_rows
 from banditbench.analysis.figures.facets import MOST_PANELS, families
 from banditbench.analysis.formatting import number
-from banditbench.analysis.metrics import better_way, metric_of, title_of
+from banditbench.analysis.metrics import title_of
 from banditbench.analysis.selection import coordinate, shown, varying
+from banditbench.analysis.standings import Standings
 from banditbench.api.errors import InputError
 from banditbench.model.specs import FigureSpec
 
@@ -29,32 +30,38 @@ def heat_map(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
     x, y = (coordinate(dataset, name or "") for name in (wanted.x, wanted.y))
     if x.name == y.name:
         raise InputError("x and y: a heat map needs two different coordinates")
-    values = metric_of(dataset, wanted.metric)
-    tables = _tables(dataset, mean_interval(values)["mean"].values, x, y)
+    standings = Standings(dataset, wanted.metric)
+    tables = _tables(dataset, standings.means.value, x, y)
+    if not 0 < len(tables) <= MOST_PANELS:
+        raise InputError(
+            f"{x.name} and {y.name} would give {len(tables)} panels, and the limits are 1 and {MOST_PANELS}"
+        )
+    contenders = _tables(dataset, np.where(standings.ranked, standings.means.value, np.nan), x, y)
     means = np.array([each for cells in tables.values() for each in cells.values()])
     norm = (LogNorm if wanted.log and means.min() > 0 else Normalize)(means.min(), means.max())
-    sign = way.sign if (way := better_way(values)) else 0
     xs, ys = ([*dict.fromkeys(key[k] for cells in tables.values() for key in cells)] for k in (0, 1))
     xs, ys = (each if isinstance(each[0], str) else sorted(each) for each in (xs, ys))  # type: ignore[type-var]
     # Enough digits to show how they differ.
     digits = 2 + int(np.clip(np.log10(3 * abs(means).max() / np.ptp(means)), 0, 3)) if np.ptp(means) else 3
     texts = {each: number(each, digits) for each in means}
-    labels, beside = canvas.side_labels([shown(each) for each in ys])
+    across, (labels, beside) = _names(dataset, x, xs), canvas.side_labels(_names(dataset, y, ys))
     panels = canvas.grid(in_rows(list(tables)), beside=beside + 0.3, least_height=0.9)
-    for axes, cells in zip(panels.values(), tables.values(), strict=True):
-        table = np.array([[cells.get((column, row), math.nan) for column in xs] for row in ys])
+    for title, axes in panels.items():
+        table, ranked = (
+            np.array([[cells.get((column, row), math.nan) for column in xs] for row in ys])
+            for cells in (tables[title], contenders[title])
+        )
         image = axes.pcolormesh(
             np.arange(len(xs) + 1) - 0.5,
             np.arange(len(ys) + 1) - 0.5,
             table,
             norm=norm,
-            cmap="viridis_r" if sign >= 0 else "viridis",
+            cmap="viridis_r" if standings.sign >= 0 else "viridis",
         )
-        for row, column in np.argwhere(_best_cells(sign * table, y, x)):
+        for row, column in np.argwhere(_best_cells(standings.sign * ranked, y, x)):
             axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, **_FRAME))
         if (max(map(len, texts.values())) + 1) * len(xs) < 13 * canvas.panel_width and len(ys) < 5 * canvas.panel_width:
             _write_values(axes, table, image.to_rgba(table), texts)
-        across = [shown(each) for each in xs]
         is_crowded = sum(len(each) + 1 for each in across) > 13 * canvas.panel_width
         step = math.ceil(len(xs) / (6 * canvas.panel_width))
         axes.set_xticks(range(0, len(xs), step), across[::step], rotation=90 if is_crowded else 0)
@@ -84,11 +91,12 @@ def _tables(dataset: xr.Dataset, means: np.ndarray, x: xr.DataArray, y: xr.DataA
                 raise InputError(
                     f"several pairs have {x.name} = {shown(column)} and {y.name} = {shown(row)}; choose some"
                 )
-    if not 0 < len(tables) <= MOST_PANELS:
-        raise InputError(
-            f"{x.name} and {y.name} would give {len(tables)} panels, and the limits are 1 and {MOST_PANELS}"
-        )
     return tables
+
+
+def _names(dataset: xr.Dataset, axis: xr.DataArray, values: list[object]) -> list[str]:
+    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
+    return [marked[each] if axis.name == "policy" else shown(each) for each in values]
 
 
 def _scenario_titles(dataset: xr.Dataset, x: xr.DataArray, y: xr.DataArray) -> list[str]:

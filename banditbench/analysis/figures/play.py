@@ -23,13 +23,13 @@ _ALARM = {"color": "#D55E00", "marker": "v", "linestyle": "", "markersize": 6}
 
 
 def arm_shares(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
-    shares = (mean_of(dataset["pulls"]) / dataset["horizon"]).to_dataset(name="share")
+    shares = (mean_of(dataset["pulls"]) / dataset["horizon"]).to_dataset(name="pulls")
     (labels, beside), names = canvas.side_labels(notes.marked_policies(dataset)), arm_names_of(dataset)
     height = 0.15 * len(labels) * max(1 + each.count("\n") for each in labels) + 0.2
     for axes, part in facet(
         shares, canvas, ["scenario"], wanted.rows, shape=0.5, beside=beside + 0.2, least_height=height, narrowest=0.8
     ):
-        table = part["share"].isel(scenario=0).dropna("arm", how="all").values
+        table = part["pulls"].isel(scenario=0).dropna("arm", how="all").values
         image = axes.imshow(
             table if table.size else [[np.nan]], vmin=0, vmax=1, cmap="Blues", aspect="auto", interpolation="none"
         )

@@ -49,13 +49,15 @@ def performance_profile(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas)
 
 
 def distribution(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
-    values = metric_of(dataset, wanted.metric).to_dataset(name="values")
+    values = metric_of(dataset, wanted.metric)
     labels = notes.marked_policies(dataset)
     looks = canvas.looks(labels, dataset["algorithm"].values.tolist())
     names, beside = canvas.side_labels(labels)
     height = 0.15 * len(names) * max(1 + each.count("\n") for each in names) + 0.05 * len(names) + 0.2
-    for axes, part in facet(values, canvas, ["scenario"], wanted.rows, shape=0.4, beside=beside, least_height=height):
-        table = part["values"].values[0]
+    for axes, part in facet(
+        values.to_dataset(), canvas, ["scenario"], wanted.rows, shape=0.4, beside=beside, least_height=height
+    ):
+        table = part[values.name].values[0]
         for j, runs in ((j, row[~np.isnan(row)]) for j, row in enumerate(table) if not np.isnan(row).all()):
             low, first, median, third, high = np.quantile(runs, [0.05, 0.25, 0.5, 0.75, 0.95])
             colour, alpha = looks[labels[j]]["color"], 0.25 if "alpha" in looks[labels[j]] else 0.6

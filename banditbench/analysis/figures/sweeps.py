@@ -14,10 +14,11 @@ from banditbench.analysis.figures.canvas import Canvas
 from banditbench.analysis.figures.facets import facet, families
 from banditbench.analysis.figures.looks import colour_of
 from banditbench.analysis.metrics import metric_of, title_of
-from banditbench.analysis.selection import coordinate, varying
+from banditbench.analysis.selection import coordinate, tell_scenarios_apart, varying
 from banditbench.api.errors import InputError
 from banditbench.model.labels import parse
 from banditbench.model.specs import FigureSpec
+from banditbench.model.variables import COST
 
 
 def against_parameter(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -> None:
@@ -27,6 +28,8 @@ def against_parameter(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas) -
     if x.dims == ("scenario",):
         points = points.isel(scenario=x.notnull().values)
         by = [name for name in varying(points, "scenario") if name != x.name]
+        if not wanted.panels and not tell_scenarios_apart(points, [str(x.name), *by, *filter(None, [wanted.rows])]):
+            raise InputError(f"several scenarios have the same {x.name}; give them `labels`, or choose some")
         lines = {label: [j] for j, label in enumerate(notes.marked_policies(dataset))}
     panels = facet(points, canvas, [wanted.panels] if wanted.panels else by, wanted.rows)
     canvas.legend(_draw(dataset, panels, lines, wanted, canvas))
@@ -38,7 +41,7 @@ def cost_against_queries(dataset: xr.Dataset, wanted: FigureSpec, canvas: Canvas
     if "queries" not in dataset or not (dataset["queries"] > 0).any():
         raise InputError("a cost figure needs policies that query")
     rate = mean_of(dataset["queries"]) / dataset["horizon"]
-    points = mean_interval(metric_of(dataset, "cost_per_step")).assign(abscissa=rate.where(rate > 0))
+    points = mean_interval(metric_of(dataset, COST)).assign(abscissa=rate.where(rate > 0))
     labels = notes.marked_policies(dataset)
     stars = [j for j, label in enumerate(spelled(dataset, "policy")) if isinstance(parse(label)[1].get("queries"), str)]
     panels, handles = facet(points, canvas, [wanted.panels or "scenario"], wanted.rows), {}

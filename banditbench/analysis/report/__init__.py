@@ -18,14 +18,15 @@ from banditbench.analysis.claims import judge
 from banditbench.analysis.display import displayed
 from banditbench.analysis.figures import wanted_figures
 from banditbench.analysis.latex import to_latex
-from banditbench.analysis.metrics import DEFAULT, deciding_metric, title_of
+from banditbench.analysis.metrics import deciding_metric, title_of
 from banditbench.analysis.overview import basis_of_ranking, places_of, sizes_of
+from banditbench.analysis.paths import without_paths
 from banditbench.analysis.report import sections
 from banditbench.analysis.report.explorer import explorer_data
-from banditbench.analysis.report.paths import without_paths
 from banditbench.analysis.report.repeating import recipe_for
 from banditbench.analysis.standings import Standings
-from banditbench.analysis.tables import commentary, records, summary_as_csv
+from banditbench.analysis.tables import overall_verdict, records, summary_as_csv
+from banditbench.model.variables import DEFAULT_METRIC
 from banditbench.results.dimensions import with_all_dimensions
 
 
@@ -56,10 +57,9 @@ class Report:
 
         dataset = self._dataset
         shown = displayed(dataset)
-        standings = [Standings(shown, metric) for metric in dict.fromkeys([DEFAULT, deciding_metric(dataset)])]
+        standings = [Standings(shown, metric) for metric in dict.fromkeys([DEFAULT_METRIC, deciding_metric(dataset)])]
         places, pairs = places_of(standings[-1]), records(standings[0])
-        remarks = commentary(standings[0])
-        verdict = remarks.pop(0) if remarks and remarks[0].startswith("Overall") else ""
+        remarks = notes.on_statistics(shown, standings[0].summary(), DEFAULT_METRIC)
         recipe = recipe_for(dataset, self._file)
         downloads = {"summary.csv": summary_as_csv(pairs), "references.bib": bibliography(dataset), **recipe.files}
         for each in standings:
@@ -72,7 +72,7 @@ class Report:
             "description": json.loads(dataset.attrs["suite"]).get("description", ""),
             "versions": json.loads(dataset.attrs["versions"]),
             "sizes": sizes_of(standings[0]),
-            "verdict": verdict,
+            "verdict": overall_verdict(standings[-1]),
             "deciding": title_of(standings[-1].metric),
             "places": places,
             "basis": basis_of_ranking(standings[-1]),

@@ -12,9 +12,10 @@ import xarray as xr
 from banditbench.analysis.display import display_names
 from banditbench.api.history import History
 from banditbench.model.status import Status
+from banditbench.model.tuning import on_own_scenarios
 from banditbench.model.variables import DISPLAY_NAMES
 from banditbench.results.dimensions import runs_of
-from banditbench.results.suites import suite_of, tuned_in
+from banditbench.results.suites import runs_played, suite_of, tuned_in
 from banditbench.suite.writing import as_toml
 
 _SUITE = "repeat.toml"
@@ -42,9 +43,16 @@ def recipe_for(dataset: xr.Dataset, file: str) -> Recipe:
     seeds, numbers = runs_of(dataset)
     first = dataset.isel(run=seeds == seeds[0]).assign_coords(run=numbers[seeds == seeds[0]])
     suite, lacking = {"title": dataset.attrs["title"], **suite_of(first, int(seeds[0]))}, []
+    stated = json.loads(dataset.attrs["suite"])
+    suite["doubt"] = stated.get("doubt")
+    if stated.get("precision"):  # each pair then finds its own number of runs, from the least that any had
+        suite |= {key: stated.get(key) for key in ("precision", "most_runs")}
+        for entry, runs in zip(suite["scenarios"], filter(any, runs_played(first).tolist()), strict=True):
+            entry["runs"] = min(filter(None, runs))
+    if not (first["final_regret"].notnull().any("run") >= dataset["final_regret"].notnull().any("run")).all():
+        lacking.append(f"the pairs that were not played under the seed {seeds[0]}")
     if tuned := tuned_in(first):
-        tuning = json.loads(dataset.attrs["suite"]).get("tuning", {})
-        suite["tuning"] = {key: value for key, value in tuning.items() if key.lower() != "scenarios"}
+        suite["tuning"] = on_own_scenarios(stated.get("tuning", {}))
         if any(each.held_out for each in tuned.values()):
             lacking.append("the scenarios that its policies were tuned on, so it tunes on those that it reports")
     labels = {dimension: display_names(dataset, dimension) for dimension in DISPLAY_NAMES}

@@ -36,7 +36,7 @@ def means_of(standings: Standings) -> dict[str, Any]:
         bands.append(
             ([corner, *titles[columns]], [(name, row) for name, row in rows if any(each.text() for each in row)])
         )
-    return {"metric": standings.metric, "title": title_of(standings.metric), "bands": bands, "rows": len(names)}
+    return {"metric": standings.metric, "title": title_of(standings.metric), "bands": bands}
 
 
 def details_of(pairs: list[dict[str, Any]]) -> list[list[str]]:

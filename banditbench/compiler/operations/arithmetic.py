@@ -9,7 +9,6 @@ import numpy as np
 from banditbench.compiler import plain
 from banditbench.compiler.operations.choosing import choose
 from banditbench.compiler.operations.elementwise import (
-from banditbench.compiler.operations.steps import through_loop
     FORMULAS,
     ZERO_MAY_HAVE_THE_WRONG_SIGN,
     Formula,
@@ -17,9 +16,8 @@ from banditbench.compiler.operations.steps import through_loop
     Way,
     by_its_own_loop,
     elementwise,
-    through_loop,
 )
-from banditbench.compiler.operations.steps import Real, answer, c_maths
+from banditbench.compiler.operations.steps import Real, answer, c_maths, through_loop
 from banditbench.compiler.translation.calls import apply
 from banditbench.compiler.translation.code import Code
 from banditbench.compiler.translation.stand_ins import power_that_may_be_a_float

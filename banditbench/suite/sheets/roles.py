@@ -8,7 +8,7 @@ from banditbench.model.section import Section
 from banditbench.suite.sheets.dates import clock_format
 from banditbench.suite.sheets.headers import COUNTER_TITLES, ROUND_TITLES
 from banditbench.suite.sheets.sheet import Column
-from banditbench.suite.sheets.suspects import refuse_doubtful_arms, refuse_unread_times
+from banditbench.suite.sheets.suspects import refuse_doubtful_arms, refuse_false_counters, refuse_unread_times
 from banditbench.suite.sheets.values import OUTCOME_TITLES, PLAY_TITLES, names_rows
 
 
@@ -65,6 +65,7 @@ def roles_of(columns: list[Column], named: NamedColumns) -> Roles:
             raise InputError(f"name the one column of rewards, among {', '.join(str(each.title) for each in columns)}")
     if rewards:
         return Roles(time, clock, arm, rewards, [])
+    refuse_false_counters([each for each in (*others, None if named.time else time) if each and each not in values])
     numeric = _with_numbers(values)
     words = [each for each in values if each not in numeric and names_rows(each)]
     if not (rewards := [each for each in values if each not in words]):

@@ -56,6 +56,15 @@ def refuse_doubtful_arms(arms: list[Column], words: list[Column], time: Column |
         )
 
 
+def refuse_false_counters(counters: list[Column]) -> None:
+    """An arm may have the title of a counter, as Norway's NO and the share T do."""
+    for column in (each for each in counters if each.cells.dtype.kind in "fiu" and not each.holds_times):
+        cells = column.cells.dropna()
+        is_in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
+        if not is_in_order and not (cells.is_unique and (cells % 1 == 0).all()):
+            raise InputError(f"its column '{column.title}' could count the rows or be an arm; {_LIST_THE_ARMS}")
+
+
 def _names_arms(column: Column, time: Column | None, is_words: bool) -> bool:
     title, cells = (column.title or "").lower(), column.cells
     if title in _REMARKS or cells.isna().any() or (not is_words and (column.numbers(gaps=True) % 1 != 0).any()):

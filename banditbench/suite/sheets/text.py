@@ -51,9 +51,11 @@ def read_text_table(text: str, arm_titles: Collection[str] | None = None) -> lis
     numeric = [j for j in range(width) if is_history and j not in names and _holds_numbers(body, j, decimal)]
     for j in numeric if separator != "," else ():
         _refuse_points_in_thousands([(line, cells[j]) for line, cells in body if j < len(cells)])
-    empty = {j: GAPS if j in numeric else [""] for j in range(width)}
+    # In a single column a gap stays text for now, or its row would pass for an empty one.
+    empty = {j: GAPS if j in numeric and width > 1 else [""] for j in range(width)}
     frame = _parsed(content, separator, decimal, empty, names, skipped)
-    filled = [j for j in range(width) if frame[j].notna().any()]
+    if not (filled := [j for j in range(width) if frame[j].notna().any()]):
+        raise InputError("it holds no row of numbers")
     titles = titles_above(above, body, filled)
     frame = frame.reindex(columns=range(max(width, len(titles or ()))))
     kept = [j for j in frame if j in filled or (titles and j < len(titles) and titles[j])]

@@ -14,6 +14,7 @@ from banditbench.suite.sheets.headers import ROUND_TITLES
 from banditbench.suite.sheets.sheet import Column
 
 _SAMPLE = 1000  # the rows on which a format of dates is tried first
+_DAY_OF_A_CLOCK = np.datetime64("1900-01-01")  # pandas puts a bare time there, and its zone may move it off
 _WRITE_PLAINLY = "write dates as 2027-12-31"
 
 
@@ -34,7 +35,7 @@ def times_of(column: Column, exactly: bool = False, clock: Column | None = None)
     readings = [_as_numbers(column)] if column.cells.dtype.kind in "fiu" else _readings_as_dates(column)
     if clock and readings[0].dtype.kind == "M" and (readings[0] == readings[0].astype("datetime64[D]")).all():
         [on_some_day] = _readings(clock, [clock_format(clock.first_text)])
-        readings = [each + (on_some_day - on_some_day.astype("datetime64[D]")) for each in readings]
+        readings = [each + (on_some_day - _DAY_OF_A_CLOCK) for each in readings]
     in_turn = [each for each in readings if _rises(each) or _rises(each[::-1])]  # as the file has them, or reversed
     values, *others = in_turn or readings
     order = _order_of(values)

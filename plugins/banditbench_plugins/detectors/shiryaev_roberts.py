@@ -7,6 +7,7 @@ import numpy as np
 from banditbench import Detector, Fraction, Problem, Unsuitable
 from banditbench_plugins.knobs import BurnIn, Odds
 from banditbench_plugins.papers import cite
+from banditbench_plugins.ranges import has_unit_means
 
 _EDGE = 0.02  # an estimated mean is kept this far from 0 and 1
 
@@ -44,7 +45,7 @@ class ShiryaevRoberts(Detector):
     ) -> None:
         if problem.noise is None:
             problem.require_unit_rewards()
-        elif problem.noise == 0 or problem.order or "mean_range" in problem.hints:
+        elif problem.noise == 0 or problem.order or not has_unit_means(problem):
             raise Unsuitable("needs independent noisy rewards with means in [0, 1]")
         self.precision = problem.noise**-2 if problem.noise else 0.0
         self.threshold = threshold or float(problem.horizon)

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from banditbench import Floats, NonNegative, Probability, Problem, Table
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.papers import cite
+from banditbench_plugins.ranges import MARGIN
 
-_MARGIN = 4  # deviations
 _ROUNDING = 1e-9
 _SYSTEM = {"transition": [[0.5, 0.1], [0, 0.2]], "control": [[1, 0], [0, 1]], "direct": [0, 0.5], "output": [1, 0]}
 
@@ -88,7 +88,7 @@ class Dynamical(MovingMeans):
             self.means[:] = self.direct + self.pushes @ np.linalg.solve(np.eye(size) - self.transition.T, self.output)
 
         held = self.direct + np.array([0 * self.output, *echoes, echoes[-1] + powers[-1] @ echoes[-1]]) @ self.pushes.T
-        margin = _MARGIN * (noise**2 + state_noise**2 * self.output @ spread @ self.output) ** 0.5
+        margin = MARGIN * (noise**2 + state_noise**2 * self.output @ spread @ self.output) ** 0.5
         low, high = float(min(0, held.min()) - margin), float(max(0, held.max()) + margin)
         reach = low, high if high > low else 1  # it follows from the true system, so it is a hint
         norms: dict[str, Any] = {"direct": direct, "output": output, "input": control}

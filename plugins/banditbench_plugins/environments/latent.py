@@ -7,8 +7,8 @@ from banditbench import NonNegative, Problem
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.lags import context_of, push
 from banditbench_plugins.papers import cite
+from banditbench_plugins.ranges import MARGIN
 
-_MARGIN = 4  # deviations
 _LONGEST_ECHO = 2_000  # rounds over which the state's spread is summed
 
 
@@ -61,9 +61,9 @@ class Latent(MovingMeans):
             echoes.append(sum(g * echo for g, echo in zip(lags, reversed(echoes), strict=False)))
         later = max(0, horizon - _LONGEST_ECHO)  # a unit root's echo never fades
         centre = intercept * (sum(echoes) + later * echoes[-1])
-        spread = _MARGIN * state_noise * (sum(each**2 for each in echoes) + later * echoes[-1] ** 2) ** 0.5
+        spread = MARGIN * state_noise * (sum(each**2 for each in echoes) + later * echoes[-1] ** 2) ** 0.5
         ends = self.offsets + np.outer([min(0, centre) - spread, max(0, centre) + spread], self.loadings)
-        low, high = float(ends.min(initial=0)) - _MARGIN * noise, float(ends.max(initial=0)) + _MARGIN * noise
+        low, high = float(ends.min(initial=0)) - MARGIN * noise, float(ends.max(initial=0)) + MARGIN * noise
         reach = low, high if high > low else 1  # it follows from the true lags and loadings, so it is a hint
         self.problem = Problem(
             arms=arms, horizon=horizon, reward_range=reach, noise=noise, hints={"reward_range": reach}

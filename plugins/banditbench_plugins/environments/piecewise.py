@@ -91,7 +91,7 @@ class Piecewise(Environment):
         self.law = RewardLaw(table, rewards, noise, concentration)
         if mean_errors is not None and mean_errors.shape != table.shape:
             raise ValueError(f"mean_errors: should have {len(table)} rows of {table.shape[1]} values, as `means` has")
-        if change_errors is not None and len(change_errors) != len(changes or ()):
+        if change_errors is not None and (changes is None or len(change_errors) != len(changes)):
             raise ValueError("change_errors: should have one value for each of `changes`")
         rows = np.resize(np.arange(len(table)), min(segments, horizon) if segments else len(table))
         table = table[rows]

@@ -22,7 +22,7 @@ class RandomWalk(MovingMeans):
     The metric `best_arm_share` is the share of rounds in which a best arm was played.
 
     Args:
-        arms: The number of arms. A list with a value for each arm sets it too.
+        arms: The number of arms. Default: the length of any list with a value for each arm, or else 10.
         means: Where the first means are centred, for all arms or for each.
         spread: The deviation of the first means around that.
         step: The deviation of a mean's step from one round to the next. 0 keeps them still.
@@ -42,7 +42,7 @@ class RandomWalk(MovingMeans):
     def __init__(
         self,
         horizon: int,
-        arms: Arms = _USUAL_ARMS,
+        arms: Arms | None = None,
         means: float | list[float] = 0.0,
         spread: Annotated[NonNegative, Tune(0.01, 10, log=True)] = 1.0,
         step: Annotated[NonNegative, Tune(1e-4, 0.3, log=True)] = 0.01,
@@ -50,7 +50,7 @@ class RandomWalk(MovingMeans):
         availability: Chances | None = None,
     ) -> None:
         lists = [each for each in (means, noise, availability) if isinstance(each, list) and each]
-        arms = len(lists[0]) if lists and arms == _USUAL_ARMS else arms
+        arms = arms or (len(lists[0]) if lists else _USUAL_ARMS)
         super().__init__(arms, availability)
         self.centres, self.deviations = for_each_arm("means", means, arms), for_each_arm("noise", noise, arms)
         self.spread, self.step, self.horizon, self.best_plays = spread, step, horizon, 0

@@ -6,8 +6,7 @@ from numpy.random import Generator
 from banditbench import Count, NonNegative, Positive, Probability, Problem
 from banditbench_plugins.environments.moving_means import MovingMeans
 from banditbench_plugins.papers import cite
-
-_MARGIN = 4  # deviations
+from banditbench_plugins.ranges import MARGIN
 
 
 class Restless(MovingMeans):
@@ -50,7 +49,7 @@ class Restless(MovingMeans):
         self.limit, self.rewards = limit, np.zeros(arms)
         self.next_means = rng.uniform(-limit, limit, arms)
         self.best_total = self.lost = 0.0
-        reach = limit + _MARGIN * (noise := float(self.sigmas.max()))
+        reach = limit + MARGIN * (noise := float(self.sigmas.max()))
         hints = {"decays": self.alphas.tolist(), "deviations": self.sigmas.tolist(), "limit": limit}
         self.problem = Problem(arms=arms, horizon=horizon, reward_range=(-reach, reach), noise=noise, hints=hints)
 
@@ -102,7 +101,7 @@ class GaussMarkov(MovingMeans):
         super().__init__(arms := len(decays))
         self.decays, self.level, self.spread, self.noise = np.array(decays, float), level, variance**0.5, noise
         self.steps = np.sqrt(variance * (1 - self.decays**2))
-        reach = _MARGIN * (variance + noise**2) ** 0.5
+        reach = MARGIN * (variance + noise**2) ** 0.5
         hints = {"decays": decays, "levels": [level] * arms, "variances": [variance] * arms}
         self.problem = Problem(
             arms=arms, horizon=horizon, reward_range=(level - reach, level + reach), noise=noise, hints=hints

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from banditbench import Floats, NonNegative
+from banditbench_plugins.ranges import MARGIN
 
 Rewards: TypeAlias = Literal["bernoulli", "beta", "gaussian"]
 Noise: TypeAlias = NonNegative | list[NonNegative]
-_MARGIN = 4  # deviations
 
 
 def for_each_arm(name: str, given: float | list[float], arms: int) -> Floats:
@@ -26,7 +26,7 @@ def checked_names(names: list[str] | None, arms: int) -> list[str]:
 
 def gaussian_terms(lowest: float, highest: float, noise: float, hints: dict[str, Any]) -> dict[str, Any]:
     """What a Problem says of Gaussian rewards whose means lie between those two, and its hints."""
-    margin = _MARGIN * noise
+    margin = MARGIN * noise
     if lowest >= 0 and highest <= 1:
         return {"noise": noise, "reward_range": (-margin, 1 + margin), "hints": hints}
     reach = (lowest - margin, highest + margin) if highest - lowest + margin > 0 else (lowest - 1, highest + 1)
@@ -44,11 +44,12 @@ class RewardLaw:
         if concentration is not None and rewards != "beta":
             raise ValueError('concentration: it applies only to rewards = "beta"')
         self.gaussian, self.beta = rewards == "gaussian", rewards == "beta"
-        for row, arm in () if self.gaussian else np.argwhere((means < 0) | (means > 1))[:1]:
+        self.lowest, self.highest = float(means.min()), float(means.max())
+        if not self.gaussian and (self.lowest < 0 or self.highest > 1):
+            row, arm = np.argwhere((means < 0) | (means > 1))[0]
             raise ValueError(
                 f'means: row {row + 1} has the mean {means[row, arm]:g}, outside [0, 1]; rewards = "gaussian" allows it'
             )
-        self.lowest, self.highest = float(means.min()), float(means.max())
         self.noise = 0.5 if noise is None else noise
         self.deviations = for_each_arm("noise", self.noise, means.shape[1])
         self.concentration = 4.0 if concentration is None else concentration

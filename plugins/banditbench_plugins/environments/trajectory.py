@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from banditbench import Floats
-
-_DEVIATIONS = 4
+from banditbench_plugins.ranges import MARGIN
 
 
 def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: int) -> tuple[float, float]:
@@ -19,7 +18,7 @@ def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: i
         high = np.max([x for x, _ in _greedy(coefficients, context, horizon)])
         low = -np.max([x for x, _ in _greedy(coefficients * negated, -context * negated, horizon)])
         echoes = sum(rounds * x * x for x, rounds in _greedy(lags_only, impulse, horizon))
-    margin = _DEVIATIONS * noise * math.sqrt(1 + echoes) if noise else 0.0
+    margin = MARGIN * noise * math.sqrt(1 + echoes) if noise else 0.0
     return float(np.minimum(low, 0) - margin), float(np.maximum(high, 0) + margin)
 
 

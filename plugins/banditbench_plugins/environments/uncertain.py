@@ -67,5 +67,6 @@ class UncertainCoefficients:
                 by_term[term, arm] = max(0.0, value) if term else value
                 if term:
                     drawn_sum, kept_sum = drawn_sum + value, kept_sum + by_term[term, arm]
-            for lag in range(1, len(self.shocks) if kept_sum > 0 else 0):
-                by_term[lag, arm] *= min(max(0.0, drawn_sum), self.largest_sum) / kept_sum
+            if kept_sum > 0:
+                for lag in range(1, len(self.shocks)):
+                    by_term[lag, arm] *= min(max(0.0, drawn_sum), self.largest_sum) / kept_sum

@@ -21,7 +21,7 @@ _DIGITS = 9  # near a unit root, rewards are large and coefficients nearly cance
 def fit_autoregression(log: History, seen: Flags) -> list[Fit]:
     assert log.played is not None
     highest = min(_HIGHEST_ORDER, len(log) // (_ROWS_A_COEFFICIENT * log.arms) - 1)
-    if highest < 1 or is_binary(log.rewards):  # its rewards are Gaussian
+    if highest < 1 or is_binary(log.rewards):  # the model's noise is Gaussian, which 0s and 1s are not
         return []
     rows = highest + np.flatnonzero(seen[highest:])
     counts = np.bincount(log.played[rows], minlength=log.arms)

@@ -33,7 +33,9 @@ class Change:
 
 def change_points(evidence: Evidence) -> list[Change]:
     changes = _cuts_of_grid(evidence)
-    for _ in range(_SWEEPS if len(changes) <= _MOST_REFINED else 0):
+    if len(changes) > _MOST_REFINED:
+        return changes
+    for _ in range(_SWEEPS):
         before, place = len(changes), 0
         while place < len(changes):
             del changes[place]

@@ -89,12 +89,12 @@ class AdaptEve(Policy):
         return self.new.select(t, rng) if self.acting else self.old.select(t, rng)
 
     def update(self, arm: int, reward: float) -> None:
-        is_best = all(self.old.means[arm] >= other for other in self.old.means)
+        is_watched = not self.rounds_left and all(self.old.means[arm] >= other for other in self.old.means)
         if self.acting:
             self.new.update(arm, reward)
         else:
             self.old.update(arm, reward)
-        self.alarmed = not self.rounds_left and is_best and self.detector.observe(arm, reward)
+        self.alarmed = is_watched and self.detector.observe(arm, reward)
         if self.alarmed:
             self.react()
         elif self.rounds_left:

@@ -40,7 +40,7 @@ class AdaptiveQuery(Policy):
     Source: Our own; see the page on adaptive-query.
     Assumes: Means that stay, drift or jump.
     Applies to: Any environment, with or without queries.
-    Costs: K a round; from 49 arms on, as for 16.
+    Costs: K a round; from 49 arms on, as for 16, unless arms come and go.
     Checked against: Exact Bayesian updates, and the same play under shifts and scales.
     """
 

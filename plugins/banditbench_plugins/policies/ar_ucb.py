@@ -34,7 +34,7 @@ class ArUcb(Policy):
 
     Source: Bacchiocchi et al., "Autoregressive Bandits", AISTATS 2024.
     Assumes: A stable autoregression of order k.
-    Applies to: Autoregressive rewards; elsewhere give `order`, `noise` and `intercept_bound`.
+    Applies to: Autoregressive rewards; elsewhere give `order`, `noise`, and `intercept_bound` or `width`.
     Costs: K·k² a round.
     Checked against: Runs in 256-bit arithmetic, to 0.0001%, and Charniauski and Zheng's regrets.
     """
@@ -58,9 +58,11 @@ class ArUcb(Policy):
         problem.require_prompt_rewards()
         self.order = problem.declared("order", order)
         self.noise = problem.declared("noise", noise)
-        self.intercept_bound = problem.declared("intercept_bound", intercept_bound)
+        self.intercept_bound = (
+            problem.declared("intercept_bound", intercept_bound) if width is None else intercept_bound
+        )
         self.keeps_bonus, self.chooser = bonus == "last-pull", Chooser(problem, ties)
-        self.bias = math.sqrt(ridge) * math.hypot(self.intercept_bound, 1)
+        self.bias = math.sqrt(ridge) * math.hypot(self.intercept_bound or 0, 1)
         self.confidence = 2 * math.log(problem.arms / delta)
 
         self.z = context_of(problem.history, self.order)

@@ -13,8 +13,7 @@ from banditbench_plugins.policies.bounds import Bounds
 from banditbench_plugins.policies.exp3 import Exp3
 from banditbench_plugins.policies.lin_ucb import SlidingWindowLinUcb
 from banditbench_plugins.policies.memory import Window, noise_of
-
-_MARGIN = 4  # the deviations by which a range of Gaussian rewards reaches beyond their means
+from banditbench_plugins.ranges import MARGIN
 
 
 class WindowedUcb(Policy):
@@ -82,7 +81,7 @@ class BanditOverBandit(Policy):
         steps = max(1, math.ceil(math.log(self.block)))
         self.windows = np.array([int(self.block ** (j / steps) + 1e-9) for j in range(steps + 1)])
 
-        largest_mean = max(1.0, max(map(abs, problem.reward_range)) - _MARGIN * (problem.noise or 0))
+        largest_mean = max(1.0, max(map(abs, problem.reward_range)) - MARGIN * (problem.noise or 0))
         luck = 2 * noise * math.sqrt(self.block * math.log(horizon / math.sqrt(self.block)))
         reach, blocks = self.block * largest_mean + luck, math.ceil(horizon / self.block)
         self.exp3 = Exp3(Problem(arms=steps + 1, horizon=blocks), rate, (-reach, reach))

@@ -172,8 +172,9 @@ class ChangeFilter:
     def review(self) -> None:
         self.gauge.review(self.means, self.deviations)
         for arm in range(len(self.means)):
+            prior = self.gauge.prior_count(arm)
             for i in range(_KEPT):
-                self.locate(arm, i, self.gauge.prior_count(arm))
+                self.locate(arm, i, prior)
             self.summarise(arm)
         self.bar = self.means.max()
         for arm in range(len(self.means)):

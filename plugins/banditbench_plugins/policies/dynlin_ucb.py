@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from numpy.random import Generator
 
-from banditbench import LeastSquares, Policy, Positive, Probability, Problem, Tune, Unsuitable, argmax
+from banditbench import Policy, Positive, Probability, Problem, SharedLeastSquares, Tune, Unsuitable, argmax
 from banditbench_plugins.knobs import Risk
 from banditbench_plugins.papers import cite
 
@@ -54,7 +54,7 @@ class DynLinUcb(Policy):
         self.variance = max(problem.declared("noise"), norms["state_noise"]) ** 2 * (1 + reach**2 / (1 - r**2))
         self.settling = -1 / math.log(r) if r > 0 else 0.0
 
-        self.fit = LeastSquares(1, self.actions.shape[1], self.ridge)
+        self.fit = SharedLeastSquares(problem.arms, self.actions.shape[1], self.ridge)
         self.indices = np.zeros(problem.arms)
         self.epoch = self.held = self.rounds_left = 0
 
@@ -64,17 +64,17 @@ class DynLinUcb(Policy):
         return float(self.k1 * (1 + math.log(t + 1)) / root + self.k2 * root + math.sqrt(2 * self.variance * spread))
 
     def select(self, t: int, rng: Generator) -> int:
-        if self.rounds_left == 0:
+        if self.rounds_left <= 0:  # below 0 after plays that `restart` forced
             self.epoch += 1
             self.rounds_left = 1 + int(math.log(self.epoch) * self.settling)
             beta = self.beta(t - 1)
+            self.fit.predict(self.actions)
             for arm in range(len(self.indices)):
-                self.fit.predict(self.actions[arm])
-                self.indices[arm] = self.fit.means[0] + beta * np.sqrt(self.fit.variances[0])
+                self.indices[arm] = self.fit.means[arm] + beta * np.sqrt(self.fit.variances[arm])
             self.held = argmax(self.indices, rng)
         return self.held
 
     def update(self, arm: int, reward: float) -> None:
         self.rounds_left -= 1
         if self.rounds_left == 0:
-            self.fit.update(0, self.actions[arm], reward)
+            self.fit.update(self.actions[arm], reward)

@@ -49,8 +49,8 @@ class EpsilonGreedy(Policy):
         self.queries = min(1, problem.max_queries) if queries is None else queries
         self.round_robin = RoundRobin(problem, min(self.queries, problem.arms - 1))
         self.seen = np.zeros(problem.arms)
-        self.first = math.inf if initial is None else initial
-        self.averages, self.chooser = np.full(problem.arms, self.first), Chooser(problem)
+        first = math.inf if initial is None else initial
+        self.averages, self.chooser = np.full(problem.arms, first), Chooser(problem)
         self.is_constant = initial is not None and step > 0
         self.played = 0
 
@@ -73,6 +73,3 @@ class EpsilonGreedy(Policy):
             self.averages[arm] = reward
         else:
             self.averages[arm] += max(self.step, 1 / self.seen[arm]) * (reward - self.averages[arm])
-
-    def forget(self, arm: int) -> None:
-        self.seen[arm], self.averages[arm] = 0, self.first

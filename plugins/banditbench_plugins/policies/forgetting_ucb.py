@@ -9,7 +9,7 @@ from banditbench import Policy, Positive, Problem, Ties, Tune
 from banditbench_plugins.knobs import Discount, Rounds
 from banditbench_plugins.papers import cite
 from banditbench_plugins.policies.bounds import Bounds, Index
-from banditbench_plugins.policies.memory import Discounted, Window, default_window, reward_width
+from banditbench_plugins.policies.memory import Discounted, Window, default_window, relative_width, reward_width
 
 
 class DiscountedUcb(Policy):
@@ -20,7 +20,7 @@ class DiscountedUcb(Policy):
 
     Args:
         discount: γ, the share of its weight that a reward keeps in a round. Default: 1 - √(changes/T)/(4B), from
-            the hint `changes`.
+            the hint `changes`. There B is in units of the means' range, if they leave [0, 1].
         xi: ξ, the weight of exploration.
         index: The kind of confidence bound.
         ties: Which of several best arms to play.
@@ -28,7 +28,7 @@ class DiscountedUcb(Policy):
     Source: Kocsis and Szepesvári, 2006; Garivier and Moulines, "On Upper-Confidence Bound Policies for
         Switching Bandit Problems", ALT 2011.
     Assumes: A few changes.
-    Applies to: Any environment; the kl index needs rewards in [0, 1].
+    Applies to: Any environment; give `discount` where there is no such hint. The kl index needs rewards in [0, 1].
     Costs: K a round.
     Checked against: Direct sums at each step; with the kl index, the regrets of Besson et al. (2022).
     """
@@ -47,7 +47,8 @@ class DiscountedUcb(Policy):
     ) -> None:
         width = reward_width(problem)
         if discount is None:
-            discount = max(0.0, 1 - math.sqrt(problem.hint("changes", "discount") / problem.horizon) / (4 * width))
+            rate = problem.hint("changes", "discount") / problem.horizon
+            discount = max(0.0, 1 - math.sqrt(rate) / (4 * relative_width(problem)))
         self.discount = discount
         self.memory = Discounted(problem.arms, discount)
         self.bounds = Bounds(problem, index, 2 * width * math.sqrt(xi), ties)
@@ -68,13 +69,14 @@ class SlidingWindowUcb(Policy):
 
     Args:
         window: τ, the rounds that it remembers. Default: 2B·√(T·ln T/changes), from the hint `changes`.
+            There B is in units of the means' range, if they leave [0, 1].
         xi: ξ, the weight of exploration.
         index: The kind of confidence bound.
         ties: Which of several best arms to play.
 
     Source: Garivier and Moulines, "On Upper-Confidence Bound Policies for Switching Bandit Problems", ALT 2011.
     Assumes: A few changes.
-    Applies to: Any environment; the kl index needs rewards in [0, 1].
+    Applies to: Any environment; give `window` where there is no such hint. The kl index needs rewards in [0, 1].
     Costs: K a round; keeps τ rewards.
     Checked against: Direct sums at each step; with the kl index, the regrets of Besson et al. (2022).
     """
@@ -91,7 +93,7 @@ class SlidingWindowUcb(Policy):
         index: Index = "ucb",
         ties: Ties = "random",
     ) -> None:
-        window = window or default_window(problem, reward_width(problem))
+        window = window or default_window(problem, relative_width(problem))
         self.memory, self.clock = Window(problem, window), 0
         self.window = window or problem.horizon
         self.bounds = Bounds(problem, index, reward_width(problem) * math.sqrt(xi), ties)

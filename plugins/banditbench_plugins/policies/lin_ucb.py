@@ -107,6 +107,7 @@ class DiscountedLinUcb(LinUcb):
 
     name = "d-lin-ucb"
     bibtex = cite("russac2019weighted")
+    gives_way = True
 
     def __init__(
         self,
@@ -167,6 +168,7 @@ class SlidingWindowLinUcb(LinUcb):
 
     name = "sw-lin-ucb"
     bibtex = cite("cheung2019learning")
+    gives_way = True
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from banditbench import Chooser, Policy, Positive, Problem, Ties, Tune
 from banditbench_plugins.knobs import Risk, Width
 from banditbench_plugins.papers import cite
 
+_NONE = -1
 _ORDERS = 48  # a block of 2^47 rounds is beyond any horizon
 
 
@@ -61,7 +62,7 @@ class Master(Policy):
         # A row for each order m, since at most one copy of each is alive.
         self.alive, self.earned_before = np.zeros(_ORDERS, bool), np.zeros(_ORDERS)
         self.pulls, self.sums, self.indices = (np.zeros((_ORDERS, arms)) for _ in range(3))
-        self.chooser, self.alarmed, self.playing = Chooser(problem, ties), False, 0
+        self.chooser, self.alarmed, self.playing = Chooser(problem, ties), False, _NONE
         self.begin_block(0)
 
     def rho(self, rounds: int) -> float:
@@ -88,10 +89,13 @@ class Master(Policy):
         return arm
 
     def update(self, arm: int, reward: float) -> None:
+        if self.playing == _NONE:  # `restart` forced this play, so no copy made it
+            return
         self.pulls[self.playing, arm] += 1
         self.sums[self.playing, arm] += reward
         pulls = self.pulls[self.playing, arm]
         self.indices[self.playing, arm] = self.sums[self.playing, arm] / pulls + self.bonus / math.sqrt(pulls)
+        self.playing = _NONE
         self.earned += reward
         self.age += 1
         self.alarmed = self.a_copy_earned_too_much() or self.the_block_earned_too_little()

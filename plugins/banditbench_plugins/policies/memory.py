@@ -14,6 +14,12 @@ def reward_width(problem: Problem) -> float:
     return problem.reward_range[1] - problem.reward_range[0]
 
 
+def relative_width(problem: Problem) -> float:
+    """B in the papers' defaults, which take means to lie in [0, 1]. For others it is in units of their range."""
+    lowest, highest = problem.hints.get("mean_range", (0, 1))
+    return float(reward_width(problem) / (highest - lowest or 1))
+
+
 def noise_of(problem: Problem) -> float:
     """The declared deviation of rewards, or else the largest that their range allows."""
     return reward_width(problem) / 2 if problem.noise is None else problem.noise

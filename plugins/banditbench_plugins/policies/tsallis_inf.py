@@ -49,7 +49,7 @@ class TsallisInf(Policy):
         self.rate = rate or (4.0 if self.baseline else 2.0)
         self.reward_range = problem.declared("reward_range", reward_range)
         self.scale = Scale(self.reward_range)
-        self.losses, self.weights = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.losses, self.weights = np.zeros(problem.arms), np.full(problem.arms, 1 / problem.arms)
         self.eta, self.depth = self.rate, math.sqrt(problem.arms)
         self.plays: Notes[tuple[Floats, float]] | None = Notes() if problem.is_late else None
 

@@ -32,7 +32,7 @@ class Wmd(IndexPolicy):
 
     Source: Yu and Mannor, "Piecewise-stationary Bandit Problems with Side Observations", 2009.
     Assumes: A few large changes, and queries.
-    Applies to: Environments that allow queries.
+    Applies to: Environments that allow queries, with means in [0, 1].
     Costs: K a round, or about √K with many arms.
     Checked against: Regrets and alarm counts from an independent simulation of 400 runs.
     """
@@ -55,6 +55,8 @@ class Wmd(IndexPolicy):
         super().__init__(problem, ties)
         if problem.max_queries == 0:
             raise Unsuitable("needs an environment that allows queries")
+        if "mean_range" in problem.hints:
+            raise Unsuitable("needs means in [0, 1]")
         if epsilon is None and "least_change" not in problem.hints:
             raise Unsuitable("needs `epsilon`, since the scenario has no change to derive it from")
         self.epsilon = epsilon or problem.hints["least_change"] / 2

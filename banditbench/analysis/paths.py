@@ -1,4 +1,4 @@
-"""Takes the sender's folders out of a result, before it becomes a page for others."""
+"""Takes the sender's folders out of a result, before it becomes a page or a table for others."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _JSON = ("parameters", "scenario_parameters", "tuning")
 
 def without_paths(dataset: xr.Dataset) -> xr.Dataset:
     """Its texts name files without their folders."""
-    plugins = json.loads(dataset.attrs["plugin_files"])
+    plugins = json.loads(dataset.attrs.get("plugin_files", "{}"))
     known = sorted({*(str(Path(each).parent) for each in plugins), str(Path.cwd()), str(Path.home())}, reverse=True)
     with_spaces = [rf"{re.escape(each)}[/\\](?:[^\s/\\]+[/\\])*" for each in known if " " in each]
     folders = re.compile("|".join([*with_spaces, _IN_A_SENTENCE]))
@@ -48,7 +48,7 @@ def without_paths(dataset: xr.Dataset) -> xr.Dataset:
         PureWindowsPath(path).name: {name: _IN_QUOTES.sub("", text) for name, text in files.items()}
         for path, files in plugins.items()
     }
-    attributes = {"suite": cleaned_json(dataset.attrs["suite"]), "title": cleaned(dataset.attrs["title"])}
+    attributes = {"suite": cleaned_json(dataset.attrs.get("suite", "{}")), "title": cleaned(dataset.attrs.get("title"))}
     return dataset.assign(texts).assign_coords(names).assign_attrs(attributes, plugin_files=to_json(sources))
 
 

@@ -42,13 +42,13 @@ class Ceilings:
             self.leaders.pop(place)
         self.stale.append(arm)
 
-    def best(self, index: Index, clock: float, rng: Generator) -> int:
+    def best(self, index: Index, clock: float, rng: Generator, floor: Index | None) -> int:
         if not self.since <= clock <= self.deadline or self.wasted > self.arms:
             self._renew(index, clock)
         if self.stale:
             self._refresh(index)
-        top = index(self.leaders[0], clock) if self.leaders else -math.inf
-        if not (self.leaders and self.chooser.score(self.leaders[0], top) > self.rival):
+        top = self._index_of_leader(index, floor, clock) if self.leaders else -math.inf
+        if not (self.leaders and self._stands(top)):
             if self.leaders:
                 self.stale.append(self.leaders[0])
                 self._refresh(index)
@@ -57,6 +57,15 @@ class Ceilings:
         arm = self.leaders[int(rng.random() * tied) if tied > 1 and self.chooser.random_ties else 0]
         self.chooser.note_play(arm, top)
         return arm
+
+    def _index_of_leader(self, index: Index, floor: Index | None, clock: float) -> float:
+        """Or its floor, if that is enough for it to stand."""
+        if floor is not None and self._stands(least := floor(self.leaders[0], clock)):
+            return least
+        return index(self.leaders[0], clock)
+
+    def _stands(self, index: float) -> bool:
+        return self.chooser.score(self.leaders[0], index) > self.rival
 
     def _renew(self, index: Index, clock: float) -> None:
         """Far deadlines waste indices and near ones waste renewals, so the step seeks the balance."""

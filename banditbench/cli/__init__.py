@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -9,6 +11,8 @@ import typer
 from banditbench import __version__
 from banditbench.api.errors import InputError
 from banditbench.cli import cache, catalogue, fitting, plugins, results, suites
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # imports make many that all stay in use
 
 app = typer.Typer(
     help="Benchmark bandit algorithms in worlds that do not stand still.\n\nStart with: banditbench suite list",
@@ -49,6 +53,8 @@ def _refuse(error: InputError) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or leaving would look for garbage among all that was imported
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -12,6 +12,7 @@ from banditbench.compiler.layout import UNPINNED, Layout
 from banditbench.compiler.reach import reach_of
 from banditbench.provenance.builds import build_of, engine_build, short_hash
 from banditbench.provenance.digests import Digest
+from banditbench.provenance.origins import Origin, origin_of
 from banditbench.simulation.bridge import Bridge
 from banditbench.simulation.post import Post
 from banditbench.system import cache as cache_folder
@@ -45,9 +46,10 @@ class KernelSpec:
         pairs = zip(self.pins, other.pins, strict=True)
         return replace(self, pins=tuple(ours if ours == theirs else UNPINNED for ours, theirs in pairs))
 
-    def lay_out(self, policy: object, environment: object, recorder: object) -> Layout:
-        layout = _layout_of(policy, environment, recorder)
-        pinned_alike = all(ours in (UNPINNED, theirs) for ours, theirs in zip(self.pins, layout.pins, strict=False))
+    def lay_out(self, policy: object, environment: object, recorder: object, earlier: Layout | None = None) -> Layout:
+        layout = _layout_of(policy, environment, recorder, earlier)
+        pins = zip(self.pins, layout.pins, strict=False)
+        pinned_alike = all(ours == theirs for ours, theirs in pins if ours != UNPINNED)
         if _digest_of(layout.roots, layout.parts) != self.shapes or not pinned_alike:
             raise Uncompilable("its __init__ does not set the same fields every time")
         return layout
@@ -56,11 +58,15 @@ class KernelSpec:
 _digest_of = lru_cache(8)(short_hash)  # a pair that draws is laid out again for each run
 
 
-def _layout_of(policy: object, environment: object, recorder: object) -> Layout:
+def _layout_of(policy: object, environment: object, recorder: object, earlier: Layout | None = None) -> Layout:
     # A policy that is played in Python holds the problem, and must see what the environment writes into its arrays.
     watched = getattr(environment, "problem", None) if isinstance(policy, Bridge) else None
     made_by_loop = () if getattr(recorder, "timing", None) is None else (Post, Notes)
-    return Layout((policy, environment), recorder, reach_of(policy, environment, *made_by_loop), watched)
+    if earlier and all(origin_of(each) is Origin.BUILT_IN for each in earlier.reach.code):  # these never change
+        reach = earlier.reach
+    else:
+        reach = reach_of(policy, environment, *made_by_loop)
+    return Layout((policy, environment), recorder, reach, watched, earlier)
 
 
 def spec_of(policy: object, environment: object, recorder: object) -> KernelSpec:

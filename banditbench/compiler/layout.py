@@ -141,12 +141,22 @@ class _Slots:
         return len(self.values) - 1
 
 
+class _Start(NamedTuple):
+    """A layout as far as the recorder's own fields."""
+
+    fields: tuple[tuple[str, Shape], ...]
+    parts: list[Shape]
+    values: list[int]
+    pins: list[int]
+
+
 class Layout:
     """The shapes and the values of a policy, an environment, and the recorder that they report on.
 
     Args:
         reach: That of the plugins. Only the fields that it names are laid out, and its constants may not change.
         watched: What Python looks at during the run. Its arrays are changed in place, instead of copied.
+        earlier: A layout of the same recorder, which spares laying that out again.
 
     Attributes:
         roots: The shapes of the three objects.
@@ -156,9 +166,19 @@ class Layout:
             in the machine code unrolls loops and removes bounds checks.
     """
 
-    def __init__(self, plugins: tuple[object, ...], recorder: Any, reach: Reach, watched: object = None) -> None:
+    def __init__(
+        self,
+        plugins: tuple[object, ...],
+        recorder: Any,
+        reach: Reach,
+        watched: object = None,
+        earlier: "Layout | None" = None,
+    ) -> None:
         self.reach, self._used, self._constants, self._arms = reach, reach.names, reach.constants, recorder.arms
-        in_sight = [*held_by([watched]), *(each for each in vars(recorder).values() if isinstance(each, np.ndarray))]
+        fields = dict(vars(recorder))
+        stage = fields.pop("stage", None)  # it holds the environment's arrays, so it changes with the plugins
+        own = [] if earlier else list(fields.values())
+        in_sight = [*held_by([watched]), *(each for each in own if isinstance(each, np.ndarray))]
         self._in_place = {id(owner_of(each) if isinstance(each, np.ndarray) else each) for each in in_sight}
         self._slots = _Slots(is_item=False)
         self._parts: list[Shape] = []
@@ -166,17 +186,24 @@ class Layout:
         self._code: dict[str, Known] = {}
         self._inside: list[type] = []
         self._alive: list[Any] = []
-        self._holders, self._views = self._survey([*plugins, *vars(recorder).values()])
+        self._holders, self._views = self._survey([*plugins, stage, *own])
 
         self._pins_switches = watched is None  # one kernel serves every policy that is played in Python
         self._pinning = False  # the recorder's sizes vary with the runs that are asked for
-        report = tuple((name, self._shape(value, self._slots)) for name, value in vars(recorder).items())
+        self._start: _Start = earlier._start if earlier else self._begin_with(fields)
+        self._slots.values, self._slots.pins = list(self._start.values), list(self._start.pins)
+        self._parts = list(self._start.parts)
+        report = (*self._start.fields, ("stage", self._shape(stage, self._slots)))
         self._parts.append(Object(type(recorder), report))
         recorder_shape, self._pinning = Part(len(self._parts) - 1), True
         self.roots = (*(self._shape(each, self._slots) for each in plugins), recorder_shape)
         self.parts = tuple(self._parts)
         self.slots = np.array(self._slots.values, np.int64)
         self.pins = tuple(self._slots.pins)
+
+    def _begin_with(self, fields: dict[str, Any]) -> "_Start":
+        shapes = tuple((name, self._shape(value, self._slots)) for name, value in fields.items())
+        return _Start(shapes, self._parts, self._slots.values, self._slots.pins)
 
     def _survey(self, waiting: list[Any]) -> tuple[Counter[int], dict[int, list[Any]]]:
         """How many places hold each object, list or memory; and the arrays on each memory."""

@@ -19,6 +19,7 @@ from banditbench.simulation.progress import ROUND, RUN, ProgressFlags, new_flags
 
 T = TypeVar("T")
 _LONGEST_REPLAY = 2_000_000  # rounds; the interpreter would take minutes to get further
+_BUILDS_WORTH_A_PROCESS = 200  # drawn runs in a unit. Each is built in Python, so threads would wait for its lock
 
 
 class Work(Enum):
@@ -41,7 +42,7 @@ def result_of(future: "Future[T]", waiting: Callable[[], None] = lambda: None) -
 class LocalExecutor:
     """Use as a context manager: leaving it stops whatever still runs.
 
-    Built-ins run on threads, unless they are interpreted and would hold Python's lock. Other plugins run in worker
+    Built-ins run on threads, unless they are interpreted, or built anew for many runs, and would hold Python's lock. Other plugins run in worker
     processes, so a crash or a hang is their own.
 
     Args:
@@ -106,6 +107,8 @@ class LocalExecutor:
             return max(0, int(flags[RUN]) - runs.start) * parcel.horizon + int(flags[ROUND])
 
         work = Work.MACHINE_CODE if mode.engine is Engine.COMPILED or mode.bridges_a_plugin else Work.INTERPRETING
+        if parcel.is_built_in and parcel.is_drawn and len(runs) >= _BUILDS_WORTH_A_PROCESS:
+            work = Work.INTERPRETING
         outcome = self.call(work, play_block, parcel, runs, mode, rounds_done=rounds_done)
         if isinstance(outcome, Failure) and outcome.run not in runs:  # it failed before its first run began
             return type(outcome)(runs.start, 0, outcome.cause)

@@ -22,6 +22,7 @@ class Parcel(Generic[Content]):
 
     def __init__(self, content: Content, *, copied: bool = True) -> None:
         self.title, self.horizon, self.is_built_in = str(content), content.horizon, content.is_built_in
+        self.is_drawn = content.is_drawn
         self._as_it_is: Any = content
         self._snapshot: Snapshot[Any] | None = None
         if copied and not content.is_built_in:

@@ -12,6 +12,7 @@ from banditbench.api.policy import Policy
 from banditbench.compiler import Uncompilable, kernels
 from banditbench.compiler.backend import MachineCode
 from banditbench.compiler.kernels import KernelSpec
+from banditbench.compiler.layout import Layout
 from banditbench.execution.heeding import caution_for_late_rewards
 from banditbench.execution.parcels import Parcel
 from banditbench.model.pairs import Pair
@@ -95,6 +96,7 @@ class _Player:
     def __init__(self, flags: ProgressFlags, parcel: Parcel[Pair], runs: range, mode: Mode) -> None:
         self._flags, self._parcel, self._runs, self._mode = flags, parcel, runs, mode
         self._kernel = kernels.load(mode.code) if mode.code else None
+        self._layout: Layout | None = None
         self._laid_out: tuple[object, object] = None, None
         with parcel.opened() as pair:
             announce_build(flags, runs.start)
@@ -171,8 +173,9 @@ class _Player:
 
     def _run_kernel(self, policy: Policy, environment: Environment, rows: range) -> None:
         assert self._mode.spec and self._kernel
-        if self._laid_out[0] is not policy or self._laid_out[1] is not environment:  # a bridge serves many runs
-            self._layout = self._mode.spec.lay_out(policy, environment, self._recorder)
+        is_new = self._laid_out[0] is not policy or self._laid_out[1] is not environment  # a bridge serves many runs
+        if is_new or not self._layout:
+            self._layout = self._mode.spec.lay_out(policy, environment, self._recorder, self._layout)
             self._laid_out = policy, environment
         if reason := self._kernel.run(self._layout.slots.ctypes.data, rows, self._mode.engine is Engine.BRIDGED):
             raise Stopped if self._flags[STOP] else _MachineCodeRaised(reason)

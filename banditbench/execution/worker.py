@@ -22,7 +22,8 @@ from banditbench.simulation.progress import ProgressFlags, new_flags
 T = TypeVar("T")
 # Each worker keeps to one core. `putenv` tells the C libraries that, and leaves `os.environ` as the caller has it.
 _START = f"""
-import os, sys
+import gc, os, sys
+gc.set_threshold(100_000)  # imports make many objects that all stay in use
 for name in {{"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"}} - os.environ.keys():
     os.putenv(name, "1")
 sys.path[:] = sys.argv[2:]

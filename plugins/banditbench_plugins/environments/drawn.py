@@ -17,6 +17,7 @@ from banditbench_plugins.papers import cite
 Arms = Annotated[Count, Le(100_000), Tune(2, 40, log=True)]
 Jump = Annotated[NonNegative, Le(0.5)]
 Lags = Literal["dense", "sparse", "seasonal"]
+_SIGNS = np.array([-1.0, 1.0])
 
 
 class RandomPiecewise(Piecewise):
@@ -82,7 +83,7 @@ class RandomPiecewise(Piecewise):
         starts = 1 + slack + least * np.arange(1, changes + 1)
         means = [rng.random(arms)]
         for _ in range(changes):
-            step = rng.uniform(least_jump, most_jump, arms) * rng.choice([-1, 1], arms)
+            step = rng.uniform(least_jump, most_jump, arms) * _SIGNS[rng.integers(2, size=arms)]
             moved = means[-1] + np.where(np.abs(means[-1] + step - 0.5) > 0.5, -step, step)
             means.append(np.where(rng.random(arms) < moving, rng.random(arms) if redraw else moved, means[-1]))
         table = span[0] + (span[1] - span[0]) * np.array(means)

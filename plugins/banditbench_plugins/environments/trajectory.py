@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,16 +26,14 @@ def reward_range(coefficients: Floats, context: Floats, noise: float, horizon: i
 def _greedy(coefficients: Floats, context: Floats, horizon: int) -> Iterator[tuple[float, int]]:
     """Rewards of the greedy policy without noise, each with the number of rounds that it stands for.
 
-    Strides double as time does and an arm is held through each, so any horizon takes a few hundred steps.
+    An arm is held through each stride.
     """
     size = len(context)
     powers: dict[int, list[Floats]] = {}
-    t = 0
-    while t < horizon:
-        means = coefficients @ context
+    for doublings in _strides(horizon):
+        means = coefficients.dot(context)
         arm = int(means.argmax())
-        doublings = min(max(1, t // 8), max(1, horizon - t - 1)).bit_length() - 1
-        yield means[arm], 1 << doublings
+        yield means.item(arm), 1 << doublings
         if size == 1:
             return
         if arm not in powers:
@@ -42,6 +41,15 @@ def _greedy(coefficients: Floats, context: Floats, horizon: int) -> Iterator[tup
             step[0, 0], step[1] = 1, coefficients[arm]
             powers[arm] = [step]
         while len(powers[arm]) <= doublings:
-            powers[arm].append(powers[arm][-1] @ powers[arm][-1])
-        context = powers[arm][doublings] @ context
-        t += 1 << doublings
+            powers[arm].append(powers[arm][-1].dot(powers[arm][-1]))
+        context = powers[arm][doublings].dot(context)
+
+
+@lru_cache
+def _strides(horizon: int) -> tuple[int, ...]:
+    """The base-2 logarithm of each. Strides double as time does, so any horizon takes a few hundred."""
+    strides, t = [], 0
+    while t < horizon:
+        strides.append(min(max(1, t // 8), max(1, horizon - t - 1)).bit_length() - 1)
+        t += 1 << strides[-1]
+    return tuple(strides)

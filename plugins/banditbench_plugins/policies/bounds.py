@@ -37,6 +37,16 @@ def kl_bound(mean: float, divergence: float) -> float:
     return u
 
 
+def kl_floor(mean: float, divergence: float) -> float:
+    """A little below `kl_bound`, and without a logarithm.
+
+    With v the least q(1 - q) between mean and u, kl ≤ (u - mean)²/2v. A first guess serves as u in v.
+    """
+    variance = mean * (1 - mean)
+    guess = min(1.0, mean + math.sqrt(2 * divergence * variance))
+    return mean + math.sqrt(2 * divergence * min(variance, guess * (1 - guess))) - _SLACK
+
+
 class Bound:
     """Either mean + width·√(level/count), or the kl bound of level/count. The level is such as ln t."""
 
@@ -50,6 +60,11 @@ class Bound:
             return kl_bound(min(1.0, max(0.0, mean)), level / count) if count > 0 else math.inf
         bound = mean + self.width * np.sqrt(level / max(count, 1e-300))  # no branch, so a scan is vectorised
         return float(bound) if count > 0 else math.inf
+
+    def floor_of(self, mean: float, count: float, level: float) -> float:
+        if self.width is None and count > 0:
+            return kl_floor(min(1.0, max(0.0, mean)), level / count)
+        return self.of(mean, count, level)
 
 
 class Bounds:

@@ -35,14 +35,20 @@ class Ucb(Policy):
         self.t = self.kept = 0
         self.restarted = np.zeros(problem.arms, np.int64)
 
-    def index(self, arm: int, clock: float) -> float:
+    def level(self, arm: int, clock: float) -> float:
         level = math.log(max(1.0, clock - self.restarted[arm] if self.by_arm else clock))
         if self.c and level > 1:
             level += self.c * math.log(level)
-        return self.bound.of(self.means[arm], self.counts[arm], level)
+        return level
+
+    def index(self, arm: int, clock: float) -> float:
+        return self.bound.of(self.means[arm], self.counts[arm], self.level(arm, clock))
+
+    def floor(self, arm: int, clock: float) -> float:
+        return self.bound.floor_of(self.means[arm], self.counts[arm], self.level(arm, clock))
 
     def select(self, t: int, rng: Generator) -> int:
-        return self.race.best(self.index, float(self.kept if self.by_pulls else t), rng)
+        return self.race.best(self.index, float(self.kept if self.by_pulls else t), rng, self.floor)
 
     def update(self, arm: int, reward: float) -> None:
         self.t += 1

@@ -42,10 +42,10 @@ def in_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """A cache without finished runs, which shares the session's machine code. Gives its folder of runs."""
-    code = cache_folder.directory() / "code"
-    code.mkdir(parents=True, exist_ok=True)
     (folder := tmp_path / "cache").mkdir()
-    if os.name != "nt":  # there a link needs privileges, so the code is compiled again
-        (folder / "code").symlink_to(code)
+    for section in (cache_folder.Section.CODE, cache_folder.Section.FUNCTIONS):
+        (shared := cache_folder.directory() / section).mkdir(parents=True, exist_ok=True)
+        if os.name != "nt":  # there a link needs privileges, so the code is compiled again
+            (folder / section).symlink_to(shared)
     monkeypatch.setenv("BANDITBENCH_CACHE_DIR", str(folder))
     return folder / "units"

@@ -14,7 +14,12 @@ def show() -> None:
     entries = cache.contents()
     say(f"{cache.directory()} (BANDITBENCH_CACHE_DIR moves it)")
     sections = cache.Section
-    titles = {sections.UNITS: "finished units", sections.CODE: "compiled loops", sections.DATA: "downloads"}
+    titles = {
+        sections.UNITS: "finished units",
+        sections.CODE: "compiled loops",
+        sections.FUNCTIONS: "compiled functions",
+        sections.DATA: "downloads",
+    }
     for section, title in titles.items():
         sizes = [entry.size for entry in entries if entry.name.startswith(section)]
         say(f"{title}: {len(sizes):,}, {sum(sizes) / 1e6:,.1f} MB")

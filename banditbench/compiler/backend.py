@@ -9,13 +9,14 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from banditbench.compiler import linking, runtime
+from banditbench.compiler.plain import status_of
 
 _SIGNATURE = (ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
 @dataclass(frozen=True)
 class MachineCode:
-    """`imports` are the symbols that it needs. `reasons` says why it stopped, for each status that it may return."""
+    """`imports` are the symbols that it needs. `reasons` are those for which it may stop."""
 
     host: str
     object_file: bytes
@@ -96,7 +97,7 @@ class Kernel:
     """Loaded machine code."""
 
     def __init__(self, code: MachineCode) -> None:
-        self._reasons = code.reasons
+        self._reasons = {status_of(each): each for each in code.reasons}
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         for name in code.imports:
             llvm.add_symbol(name, linking.address_of(name))

@@ -94,7 +94,7 @@ def build(layout: Layout, specs: list[KernelSpec], texts: Mapping[str, str]) -> 
     from banditbench.compiler import frontend, machine
 
     program = machine.to_llvm(frontend.translate(layout, texts))
-    return backend.generate(program, [spec.pins for spec in specs], tuple(plain.REASONS))
+    return backend.generate(program, [spec.pins for spec in specs], plain.reasons())
 
 
 @cache

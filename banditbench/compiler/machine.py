@@ -20,6 +20,7 @@ from numba import types
 from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
+from numba.core.funcdesc import ExternalFunctionDescriptor
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import make_concrete_template
 from numba.extending import lower_builtin, models, register_model
@@ -29,6 +30,8 @@ from numba.np.random import _constants
 from banditbench.compiler import backend, plain, runtime
 from banditbench.compiler.layout import UNPINNED
 from banditbench.compiler.plain import ArrayOf, Function, NoneOr, Plain, Primitive, TupleOf
+from banditbench.provenance.builds import engine_build, short_hash
+from banditbench.system import cache as cache_folder
 
 WORD, BYTE, DOUBLE = ir.IntType(64), ir.IntType(8), ir.DoubleType()
 POINTER = BYTE.as_pointer()
@@ -38,17 +41,22 @@ ZIGGURAT = _constants.ki_double.astype(np.int64), _constants.wi_double, _constan
 ZIGGURAT_EDGE = float(_constants.ziggurat_nor_r), float(_constants.ziggurat_nor_inv_r)
 
 
+_ITSELF = "this.function"
+_OUT_OF_MEMORY = plain.status_of("it asked for too much memory")
+
+
 def to_llvm(entry: Function) -> Any:
     """A module with `runtime.ENTRY` and all that it calls. It resets numba's settings for the whole process."""
+    functions, module = entry.with_callees(), llvm.parse_assembly("")
     with global_compiler_lock:
         # Internal: this drops the user's settings of numba, such as one that turns bounds checks off.
         numba.config._env_reloader.process_environ({"NUMBA_OPT": "0"})
-        module = llvm.parse_assembly("")
-        for function in entry.with_callees():
-            for part in _compiled(function).parts:
-                module.link_in(part, preserve=True)
-        module.link_in(llvm.parse_assembly(runtime.source(_compiled(entry).symbol)))
-    left_to_llvm = {*runtime.NOT_INLINED, *(_compiled(each).symbol for each in entry.with_callees() if each.is_heavy)}
+        # In an order of its own, so that processes which start together find each other's work in the cache.
+        bitcodes = {each: _bitcode_of(each) for each in sorted(functions, key=hash)}
+        for function in functions:
+            module.link_in(_named(function, llvm.parse_bitcode(bitcodes[function])))
+        module.link_in(llvm.parse_assembly(runtime.source(entry.name)))
+    left_to_llvm = {*runtime.NOT_INLINED, *(each.name for each in functions if each.is_heavy)}
     for each in module.functions:
         # Inlining lets LLVM keep fields in registers, and drop the counting of references to a layout's arrays.
         if not each.is_declaration and each.name not in left_to_llvm:
@@ -57,9 +65,30 @@ def to_llvm(entry: Function) -> Any:
     return module
 
 
+def _bitcode_of(function: Function) -> bytes:
+    """It serves every function of that form, such as the loop with any policy."""
+    entry = f"{cache_folder.Section.FUNCTIONS}/{short_hash(function.form, engine_build(), backend.host())}"
+    if (bitcode := cache_folder.read(entry)) is None:
+        cache_folder.write(entry, bitcode := _compiled(function).as_bitcode())
+    return bitcode
+
+
+def _named(function: Function, module: Any) -> Any:
+    """The module of its form, with its own name and those of the functions that it calls."""
+    names = {_symbol_of(alias): each.name for alias, each in function.uses.items() if isinstance(each, Function)}
+    names[_ITSELF] = function.name
+    for each in module.functions:
+        each.name = names.get(each.name, each.name)
+    return module
+
+
+def _symbol_of(alias: str) -> str:
+    return f"callee.{alias}"
+
+
 def _check(module: Any) -> None:
     needed = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
-    foreign = [name for name in needed if re.match(r"_ZN|_?(NRT|numba|Py)", name)]
+    foreign = [name for name in needed if re.match(r"_ZN|callee\.|_?(NRT|numba|Py)", name)]
     assert not foreign, f"machine code must load without numba, but needs {foreign}"
     assert numba.config.OPT == 0 and numba.config.BOUNDSCHECK is None, "numba's settings were not reset"
 
@@ -128,10 +157,8 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         super().__init__(cpu_target.target_context.codegen(), name)
         self.parts: list[Any] = []
-        self.symbol = ""
 
     def add_llvm_module(self, module: Any) -> None:
-        backend.tidy(module)
         self.parts.append(module)
 
     def add_linking_library(self, library: Any) -> None:
@@ -139,19 +166,23 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
             self.parts.append(library._get_module_for_linking())
 
 
-def _key(name: str, signature: Any) -> Callable[..., None]:
-    """Something for plain Python to call, which numba knows by this signature."""
+def _key(name: str, signature: Any, emit: Callable[..., Any]) -> Callable[..., None]:
+    """Something for plain Python to call, which numba knows by this signature, and compiles by `emit`."""
 
     def key(*arguments: Any) -> None:
         raise NotImplementedError(name)
 
     cpu_target.typing_context.insert_user_function(key, make_concrete_template(name, key, [signature]))  # internal
+    lower_builtin(key, *signature.args)(emit)
     return key
 
 
-@cache
-def _compiled(function: Function) -> _Library:
-    scope = {name: _callable(each) for name, each in function.uses.items()}
+def _compiled(function: Function) -> Any:
+    """A module in which it is called `_ITSELF`, and the functions that it calls go by their aliases."""
+    scope = {
+        alias: _primitive(each) if isinstance(each, Primitive) else _callee(alias, each.parameters, each.result)
+        for alias, each in function.uses.items()
+    }
     scope |= {"__name__": __name__, "inf": math.inf, "nan": math.nan}
     exec(compile(function.source, function.name, "exec"), scope)
     flags, library = compiler.Flags(), _Library(function.name)
@@ -170,23 +201,37 @@ def _compiled(function: Function) -> _Library:
         _Pipeline,
     )
     assert library.parts and result.entry_point is None, "numba did not leave the function's IR with us"
-    library.symbol, library.description = result.fndesc.mangled_name, result.fndesc
-    return library
+    module = llvm.parse_assembly("")
+    for each in library.parts:
+        module.link_in(each, preserve=True)
+    module.get_function(result.fndesc.mangled_name).name = _ITSELF
+    for each in (*module.functions, *module.global_variables):
+        if each.name.startswith("_ZN") and not each.is_declaration:  # numba numbers these anew in each process
+            each.linkage = "internal"
+    backend.tidy(module)
+    return module
 
 
 @cache
-def _callable(callee: Function | Primitive) -> Any:
-    signature = _type(callee.result)(*map(_type, callee.parameters))
-    key = _key(callee.name, signature)
+def _callee(alias: str, parameters: tuple[Plain, ...], result: Plain) -> Any:
+    signature = _type(result)(*map(_type, parameters))
+    description = ExternalFunctionDescriptor(_symbol_of(alias), signature.return_type, signature.args)  # internal
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        if isinstance(callee, Function):
-            return context.call_internal(builder, _compiled(callee).description, signature, arguments)
-        result = getattr(_Primitives(context, builder, signature), callee.name)(*callee.settings, *arguments)
+        return context.call_internal(builder, description, signature, arguments)
+
+    return _key(alias, signature, emit)
+
+
+@cache
+def _primitive(primitive: Primitive) -> Any:
+    signature = _type(primitive.result)(*map(_type, primitive.parameters))
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        result = getattr(_Primitives(context, builder, signature), primitive.name)(*primitive.settings, *arguments)
         return context.get_dummy_value() if result is None else result
 
-    lower_builtin(key, *signature.args)(emit)
-    return key
+    return _key(primitive.name, signature, emit)
 
 
 # Primitives
@@ -339,7 +384,7 @@ class _Primitives:
         builder = self.builder
         allocate = self._declared(runtime.ALLOCATE, POINTER, [WORD, WORD, POINTER])
         header = builder.call(allocate, [count, WORD(width * plain.WORD), self._destructor(width, places)])
-        self.require(plain.status_of("it asked for too much memory"), cgutils.is_not_null(builder, header))
+        self.require(_OUT_OF_MEMORY, cgutils.is_not_null(builder, header))
         data = builder.gep(header, [WORD(runtime.HEADER_WORDS * plain.WORD)], inbounds=True)
         if is_cleared:
             cgutils.memset(builder, data, builder.mul(count, WORD(width * plain.WORD)), 0)

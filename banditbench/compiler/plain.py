@@ -3,6 +3,7 @@
 In it each variable has one type, and there are only numbers, tuples, arrays and references to raw memory.
 """
 
+import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -78,6 +79,16 @@ class Function:
             each.is_heavy if isinstance(each, Function) else each.name.startswith("allocate") for each in callees
         )
 
+    @cached_property
+    def form(self) -> str:
+        """All that decides its own code. Of the functions that it calls, only their signatures do."""
+        uses = {
+            name: each if isinstance(each, Primitive) else (each.parameters, each.result)
+            for name, each in self.uses.items()
+        }
+        source = self.source.replace(self.name, "", 1)
+        return repr((source, self.parameters, self.result, self.variables, uses, self.checks_indices))
+
     def with_callees(self) -> list["Function"]:
         """Each comes after those that it calls."""
         found: dict[Function, None] = {}
@@ -95,11 +106,14 @@ class Function:
 OUT_OF_RANGE = "an index was out of range"
 USED_NONE = "None was used as a value"
 
-# Why machine code stopped, by the status that it returns. 0 is success, and 1 is numba's own check of an index.
-REASONS = ["", OUT_OF_RANGE]
+_STATUSES = {"": 0, OUT_OF_RANGE: 1}  # the second is numba's own
 
 
 def status_of(reason: str) -> int:
-    if reason not in REASONS:
-        REASONS.append(reason)
-    return REASONS.index(reason)
+    """What machine code returns when it stops for this reason. It is the same in every process, so code can be kept."""
+    return _STATUSES.setdefault(reason, 2 + zlib.crc32(reason.encode()) // 4)
+
+
+def reasons() -> tuple[str, ...]:
+    """All that have been given a status."""
+    return tuple(_STATUSES)

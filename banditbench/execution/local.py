@@ -42,8 +42,8 @@ def result_of(future: "Future[T]", waiting: Callable[[], None] = lambda: None) -
 class LocalExecutor:
     """Use as a context manager: leaving it stops whatever still runs.
 
-    Built-ins run on threads, unless they are interpreted, or built anew for many runs, and would hold Python's lock. Other plugins run in worker
-    processes, so a crash or a hang is their own.
+    Built-ins run on threads, unless they are interpreted, or built anew for many runs, and would hold Python's lock.
+    Other plugins run in worker processes, so a crash or a hang is their own.
 
     Args:
         timeout: The most seconds that one run may take.

@@ -24,12 +24,19 @@ _KEY = "[0-9a-f]{32}"
 
 class Section(StrEnum):
     CODE = "code"
+    FUNCTIONS = "functions"
     UNITS = "units"
     DATA = "data"
 
 
 # Only files of such names are ever deleted, so a cache pointed at a folder of the user's own does no harm.
-_ENTRY = re.compile(rf"{Section.CODE}/{_KEY}-{_KEY}|{Section.UNITS}/{_KEY}/\d+-\d+|{Section.DATA}/{_KEY}(\.\w*)?")
+_NAMES = {
+    Section.CODE: f"{_KEY}-{_KEY}",
+    Section.FUNCTIONS: _KEY,
+    Section.UNITS: rf"{_KEY}/\d+-\d+",
+    Section.DATA: rf"{_KEY}(\.\w*)?",
+}
+_ENTRY = re.compile("|".join(f"{section}/{name}" for section, name in _NAMES.items()))
 
 
 @dataclass(frozen=True, order=True)

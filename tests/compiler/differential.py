@@ -236,7 +236,7 @@ class Snippets:
             program = machine.to_llvm(entry)
         finally:
             gc.enable()
-        (code,) = backend.generate(program, [(UNPINNED,) * len(layout.pins)], tuple(plain.REASONS))
+        (code,) = backend.generate(program, [(UNPINNED,) * len(layout.pins)], plain.reasons())
         kernel, tallies = backend.Kernel(code), [Tally() for _ in self.snippets]
         for seed in seeds:
             inputs = Inputs(seed)

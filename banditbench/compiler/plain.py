@@ -60,6 +60,7 @@ class Function:
     Attributes:
         variables: The type of each local variable.
         uses: What its other names mean.
+        stands_alone: Whether it is an operation that may stay a function of its own.
     """
 
     name: str
@@ -69,14 +70,19 @@ class Function:
     variables: dict[str, Plain] = field(compare=False, repr=False)
     uses: dict[str, "Function | Primitive"] = field(compare=False, repr=False)
     checks_indices: bool = field(compare=False, repr=False)
-    is_operation: bool = field(compare=False, repr=False)
+    stands_alone: bool = field(compare=False, repr=False)
 
     @cached_property
     def is_heavy(self) -> bool:
-        """Whether it is an operation that allocates. Copying such code into every caller gains too little."""
+        """Whether copying it into every caller gains too little, since it allocates, or loops over numbers alone."""
+        is_arithmetic = {*self.parameters, self.result} <= {BOOL, INT, FLOAT} and "while True:" in self.source
+        return is_arithmetic or (self.stands_alone and self.allocates)
+
+    @cached_property
+    def allocates(self) -> bool:
         callees = self.uses.values()
-        return self.is_operation and any(
-            each.is_heavy if isinstance(each, Function) else each.name.startswith("allocate") for each in callees
+        return any(
+            each.allocates if isinstance(each, Function) else each.name.startswith("allocate") for each in callees
         )
 
     @cached_property

@@ -40,6 +40,7 @@ class Digest:
         self.reducer = Reducer(with_derived=False)
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, object]] = {}  # holding each object keeps its id its own
+        self._first_on: dict[int, Any] = {}  # by the id of what owns a memory, the first array that was met on it
         with private_modules.lock:
             try:
                 self._add(objects)
@@ -107,9 +108,13 @@ class Digest:
             yield from self._reduced(item)
 
     def _memory_of(self, array: Any) -> Iterator[object]:
-        """A view shows what is later written to its base, and an equal copy does not."""
-        if reduction := as_view(array):
-            yield reduction[1]
+        """Where it lies in the memory of an array met earlier. A write to one shows in the other, unlike in a copy."""
+        owner = array
+        while as_view(owner):
+            owner = owner.base
+        first = self._first_on.setdefault(id(owner), array)
+        if first is not array:
+            yield from (first, array.ctypes.data - first.ctypes.data, array.strides)
 
     def _name(self, module: str | None, item: object) -> Iterator[object]:
         self.libraries.add(str(module).partition(".")[0])

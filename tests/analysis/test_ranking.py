@@ -157,7 +157,7 @@ def test_a_python_policy_with_metrics_and_queries_keeps_the_compiled_loop(runs):
 
 
 def test_a_policy_that_never_alarms_does_not_win_by_false_alarms():
-    results = run(SWITCH, ["ucb1", "glr-ucb"], horizon=1000, runs=100)
+    results = run(SWITCH, ["ucb1", "wmd[window=30]"], runs=100)
     assert np.isnan(results.bandit.summary("false_alarms")["rank"].sel(policy="ucb1").item())
 
 

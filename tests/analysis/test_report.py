@@ -13,8 +13,8 @@ from support import HOSTILE, SWITCH, assert_same_numbers, cli, run, write, write
 
 import banditbench
 from banditbench.analysis.formatting import printed_row
+from banditbench.analysis.paths import without_paths
 from banditbench.analysis.report import Report
-from banditbench.analysis.report.paths import without_paths
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import run
+from support import kl_index, run
 
 from banditbench import Chooser, IndexPolicy, Problem, RisingIndices
+from banditbench_plugins.policies.bounds import kl_bound, kl_floor
 from banditbench_plugins.policies.ucb1 import Ucb1
 
 BONUSES = {
@@ -31,6 +32,9 @@ class Tallies:
         self.calls += 1
         return self.mean(arm) + self.bonus(self.counts[arm], clock) if self.counts[arm] else math.inf
 
+    def floor(self, arm, clock):
+        return self.index(arm, clock) - 0.01
+
 
 @settings(max_examples=150, deadline=None)
 @given(
@@ -52,7 +56,7 @@ def test_it_chooses_as_a_full_scan_does(arms, bonus, ties, rewards, batch, avail
         available[:] = world.random(arms) < availability
         available[world.integers(arms)] = True
         clock = 1 + sum(tallies.counts) if forgetting else t  # the first may stand still, or fall
-        played.append(race.best(tallies.index, clock, ours))
+        played.append(race.best(tallies.index, clock, ours, tallies.floor if seed % 2 else None))
         assert played[-1] == scan.best(np.array([tallies.index(arm, clock) for arm in range(arms)]), theirs)
         while played and t % batch == 0:
             tallies.counts[arm := played.pop()] += 1
@@ -73,15 +77,22 @@ def test_it_computes_few_of_the_indices(digits):
     assert tallies.calls < 4000 * 400 / 10
 
 
+@given(mean=st.floats(0, 1), divergence=st.floats(0, 50))
+def test_the_floor_of_a_kl_bound_is_below_it(mean, divergence):
+    assert kl_floor(mean, divergence) <= min(kl_bound(mean, divergence), kl_index(mean, divergence) + 1e-7)
+
+
 def test_an_index_that_is_nan_is_an_error():
-    race = RisingIndices(Problem(arms=40, horizon=9))
+    race = RisingIndices(Problem(arms=40, horizon=9), scanned=0)
     with pytest.raises(ValueError, match="NaN"):
         race.best(lambda arm, clock: math.nan if arm == 33 else arm, 1, np.random.default_rng(0))
 
 
 def test_an_index_that_falls_is_an_error():
     with pytest.raises(ValueError, match="has fallen"):
-        RisingIndices(Problem(arms=40, horizon=9)).best(lambda arm, clock: arm - clock, 1, np.random.default_rng(0))
+        RisingIndices(Problem(arms=40, horizon=9), scanned=0).best(
+            lambda arm, clock: arm - clock, 1, np.random.default_rng(0)
+        )
 
 
 def test_a_subclass_does_not_inherit_the_promise_that_its_index_rises():
@@ -90,7 +101,7 @@ def test_a_subclass_does_not_inherit_the_promise_that_its_index_rises():
 
     def plays(base):
         cls = type("Falling", (base,), {"index": falling})
-        policy, rng = cls(Problem(arms=30, horizon=300)), np.random.default_rng(0)
+        policy, rng = cls(Problem(arms=70, horizon=300)), np.random.default_rng(0)
         for t in range(1, 301):
             policy.update(policy.select(t, rng), rng.random())
         return list(policy.pulls)

@@ -42,14 +42,19 @@ def play(bandit, rounds, seed):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-def test_every_policy_plays_past_its_horizon_and_goes_on_alike_after_pickling(name, caplog):
+def test_every_policy_plays_past_its_horizon_and_goes_on_alike_after_pickling(name):
     given = {"policy": name, "features": np.eye(3, 2), **TOLD, **MORE.get(name, {})}
     bandit = online(arms=3, seed=1, **given)
     twin = online(arms=3, seed=1, **copy.deepcopy(given))
     assert play(bandit, 40, 0) == play(twin, 40, 0)
     restored = pickle.loads(pickle.dumps(bandit, protocol=5))
     assert play(restored, 100, 1) == play(bandit, 100, 1)
-    assert "goes on past its horizon, 60" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "has_planned"), [("exp3", True), ("ucb1", False)])
+def test_only_a_policy_that_planned_for_its_horizon_is_said_to_pass_it(name, has_planned, caplog):
+    play(online(name, arms=3, horizon=60, features=np.eye(3, 2)), 61, 0)
+    assert ("goes on past its horizon, 60" in caplog.text) == has_planned
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -287,6 +287,6 @@ def test_a_gap_in_an_arms_own_file_keeps_its_place():
 
 
 def test_a_clock_with_a_zone_keeps_the_order_of_the_rows():
-    rows = [f"2027-01-01,{clock}+02:00,{i},0" for i, clock in enumerate(["00:30:00", "03:00:00", "09:00:00"])]
+    rows = [f"2027-01-01,{clock}+02:00,{i}.5,0.5" for i, clock in enumerate(["00:30:00", "03:00:00", "09:00:00"])]
     history = TableReader(Path()).history(write("t.csv", "\n".join(["date,clock,a,b", *rows])), None)
-    assert history.rewards[:, 0].tolist() == [0, 1, 2]
+    assert history.rewards[:, 0].tolist() == [0.5, 1.5, 2.5]

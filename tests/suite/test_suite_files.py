@@ -28,7 +28,7 @@ from banditbench.suite.plan import SuiteOptions, make_plan
         (SWITCH, ["ucb1[scale]"], "write it as key=value"),
         (SWITCH, [{"name": "ucb1", "scale": 1, "sweep": {"scale": [2]}}], "scale: it is given twice"),
         (SWITCH, [{"name": "ucb1", "sweep": {"scale": []}}], "lists no values"),
-        (SWITCH, [{"name": "ucb1", "scenarios": ["other"]}], "'ucb1' fits no scenario"),
+        (SWITCH, [{"name": "ucb1", "scenarios": ["other"]}], "'ucb1': scenarios: unknown scenario 'other'"),
         (SWITCH, [], "policies: there are none"),
         ({**SWITCH, "environment": "piecewize"}, ["ucb1"], "did you mean 'piecewise'"),
         ({"enviroment": "piecewise"}, ["ucb1"], "unknown key 'enviroment'; did you mean 'environment'"),

@@ -42,7 +42,7 @@ def _fields_hold_nan(instance: Item, depth: Known) -> bool:
 def _any_nan(value: Item) -> bool:
     if is_number(value):
         return bool(value != value)
-    found = False
-    for each in value.ravel():
-        found |= bool(each != each)
-    return found
+    for each in value.ravel():  # noqa: SIM110 - it runs once, and a loop that LLVM cannot vectorise compiles sooner
+        if each != each:
+            return True
+    return False

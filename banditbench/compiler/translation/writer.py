@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from banditbench.compiler import plain
 from banditbench.compiler.plain import USED_NONE, Function, Plain, Primitive
 from banditbench.compiler.translation.obstacles import Unlisted, Unreachable
-from banditbench.compiler.translation.types import BOOL, INT, NONE, Optional, Tuple, Type, Value
+from banditbench.compiler.translation.types import BOOL, INT, NONE, Instance, Optional, Tuple, Type, Value
 
 Lines: TypeAlias = list["str | Lines"]  # a list within is a place that is filled in later
 LARGEST_EXACT = 2**53  # a float holds every whole number up to this
@@ -38,8 +38,10 @@ class Writer:
         signature = tuple(each.type.plain for each in self._parameters), result.plain
         digest = hashlib.sha256(repr((head, signature, self._types, self._uses, self.is_trusted)).encode()).hexdigest()
         name = f"{name.strip('_')}_{digest[:12]}"
+        # An object on the stack that is passed to a real call can no longer be kept in registers.
+        stands_alone = self.is_operation and not any(_may_be_on_stack(each.type) for each in self._parameters)
         return Function(
-            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, self.is_operation
+            name, f"def {name}{head}", *signature, self._types, self._uses, not self.is_trusted, stands_alone
         )
 
     def emit(self, line: str) -> None:
@@ -139,6 +141,10 @@ class Writer:
     def require_exact(self, integer: Value) -> None:
         inside = f"({integer} >= {-LARGEST_EXACT}) & ({integer} <= {LARGEST_EXACT})"
         self.require(inside, "a whole number was too large to mix with floats")
+
+
+def _may_be_on_stack(type: Type) -> bool:
+    return isinstance(type, Instance) and not all(each.on_heap for each in type.records)
 
 
 def _flattened(lines: Lines) -> Iterator[str]:

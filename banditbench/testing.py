@@ -19,7 +19,6 @@ from banditbench.execution.parcels import Parcel
 from banditbench.execution.playing import INTERPRETER, Unit, play_block
 from banditbench.execution.survey import survey_of
 from banditbench.execution.trial import Rotation, first_rounds, objection_to
-from banditbench.model import timing
 from banditbench.model.labels import parse, spell
 from banditbench.model.pairs import Pair, overrides
 from banditbench.model.planned import Survey
@@ -31,6 +30,7 @@ from banditbench.simulation.loop import NOT_AVAILABLE
 from banditbench.simulation.outcomes import Block, Failure
 from banditbench.simulation.progress import ProgressFlags
 from banditbench.simulation.randomness import USED_GLOBAL_STATE
+from banditbench.suite import timing
 from banditbench.suite.plan import SuiteOptions, make_plan
 from banditbench.system.limits import usable_cores
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from banditbench.api.errors import InputError, located
 from banditbench.api.history import History
-from banditbench.model import timing
 from banditbench.model.labels import as_label_value, matches, parse, spell, spell_value
 from banditbench.model.names import matching, unknown, with_proper_keys
 from banditbench.model.pairs import LabelValue, Scenario, Variant, has_class_hook
 from banditbench.model.tuning import Search
 from banditbench.registry.catalogue import Kind, Registry
 from banditbench.registry.docstrings import description_of
+from banditbench.suite import timing
 from banditbench.suite.knobs import given_ranges, open_ranges
 from banditbench.suite.sections import PolicySection, ScenarioSection, Suite, Sweep
 from banditbench.suite.source import Source, read_suite

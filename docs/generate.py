@@ -45,8 +45,9 @@ Each name leads to its rule, source and parameters, which `banditbench describe 
 arms and T the horizon.
 
 - **Is told** lists what a policy's defaults use, beyond the problem's plain facts. A *hint*, in code type, is something
-  that a learner would not know, and tables mark a policy that reads one with ‡. Setting its parameters, or
-  [tuning](tuning.md) them, mostly spares it both.
+  that a learner would not know, and tables mark a policy that reads one with ‡. A parameter that is given or
+  [tuned](tuning.md) needs neither the hint nor T for its default. Where `reward_range` gives the rewards' size away, as in an
+  autoregression, it is a hint too, and marks the policies that scale by it, such as the EXP3 family.
 - **Late** and **Absent** say whether it plays with [late rewards, and with arms that come and go](feedback.md).
 - **Costs** is the order of its work. [Performance](performance.md#policies) has timings."""
 LEGEND = """\

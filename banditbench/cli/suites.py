@@ -23,7 +23,7 @@ from banditbench.cli.options import (
 app = options.group("List, show, run and challenge suites.")
 
 Horizon = Annotated[int | None, count_option("--horizon", "Replace the suite's horizon.")]
-Tuning = Annotated[bool | None, typer.Option("--tune/--no-tune", help="Tune every policy that has ranges.")]
+Tuning = Annotated[bool | None, typer.Option("--tune/--no-tune", help="Tune every policy that has ranges, or not.")]
 Seed = Annotated[int | None, count_option("--seed", "Replace the suite's seed.")]
 
 

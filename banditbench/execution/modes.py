@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from banditbench.compiler import kernels
@@ -32,7 +32,18 @@ _ROUNDS_WORTH_PINNING = 1_000_000
 _ROUNDS_WORTH_PINNING_ONCE = 20_000_000  # for a size that no later suite is likely to have
 _MOST_PINNED_SIZES = 12
 
-KnownSpecs = dict[tuple[object, ...], KernelSpec | Failure]
+
+@dataclass
+class Findings:
+    """What need not be found out again, in a search that plays many pairs and its best ones again and again.
+
+    Attributes:
+        specs: Each pair's.
+        trusted: The programs of built-ins, each with a kind of policy, that have passed their trial.
+    """
+
+    specs: dict[tuple[object, ...], KernelSpec | Failure] = field(default_factory=dict)
+    trusted: set[tuple[str, object]] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -57,7 +68,7 @@ class ModeChooser:
 
     Args:
         are_passing: Whether the scenarios are tried once, as in a challenge.
-        known: The specs of earlier calls, to which it adds. A search plays its best pairs again and again.
+        known: Those of earlier calls, to which it adds.
     """
 
     def __init__(
@@ -66,9 +77,9 @@ class ModeChooser:
         scenarios: dict[str, PlannedScenario],
         waiting: Callable[[], None] = lambda: None,
         are_passing: bool = False,
-        known: KnownSpecs | None = None,
+        known: Findings | None = None,
     ) -> None:
-        self._known = {} if known is None else known
+        self._known = known or Findings()
         self._least_pinned = _ROUNDS_WORTH_PINNING_ONCE if are_passing else _ROUNDS_WORTH_PINNING
         self._executor, self._scenarios, self._waiting = executor, scenarios, waiting
         self._sources: dict[tuple[type, ...], dict[str, str]] = {}
@@ -105,12 +116,12 @@ class ModeChooser:
 
     def _specs(self, engine: Engine, candidates: list[_Candidate]) -> dict[_Candidate, KernelSpec]:
         keys = {each: (each.pair.names, each.pair.traced, each.pair.arms_shown, engine) for each in candidates}
-        new = {key: each.pair for each, key in keys.items() if key not in self._known}
+        new = {key: each.pair for each, key in keys.items() if key not in self._known.specs}
         started = [self._executor.start(Work.BUILDING, kernel_spec, pair, engine) for pair in new.values()]
-        self._known.update(zip(new, self._finished(started), strict=True))
+        self._known.specs.update(zip(new, self._finished(started), strict=True))
         specs = {}
         for candidate, key in keys.items():
-            if isinstance(spec := self._known[key], Failure):
+            if isinstance(spec := self._known.specs[key], Failure):
                 candidate.turn_down(spec.cause)
             else:
                 specs[candidate] = spec
@@ -144,7 +155,9 @@ class ModeChooser:
         groups: dict[tuple[str, object], list[_Candidate]] = defaultdict(list)
         for candidate in candidates:
             assert candidate.mode.spec
-            groups[candidate.mode.spec.program, _kind_of(candidate.in_machine_code(engine).policy)].append(candidate)
+            key = candidate.mode.spec.program, _kind_of(candidate.in_machine_code(engine).policy)
+            if key not in self._known.trusted:
+                groups[key].append(candidate)
         started = []
         for group in groups.values():
             group.sort(key=lambda each: has_many_arms(each.pair, each.scenario))  # which spares a second trial
@@ -158,6 +171,8 @@ class ModeChooser:
                     candidate.turn_down(reason)
         if engine is Engine.COMPILED:
             self._try_with_few_arms([group for group in groups.values() if group[0].mode.engine is engine])
+        passed = (key for key, (first, *_) in groups.items() if first.mode.engine is engine and first.pair.is_built_in)
+        self._known.trusted.update(passed)
 
     def _try_with_few_arms(self, groups: list[list[_Candidate]]) -> None:
         """Only a difference counts here. A policy may well refuse a problem that it was not meant for."""

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from banditbench.execution.keys import keys_of
-from banditbench.execution.modes import KnownSpecs, ModeChooser
+from banditbench.execution.modes import Findings, ModeChooser
 from banditbench.execution.options import ExecutionOptions
 from banditbench.execution.playing import INTERPRETER, Unit
 from banditbench.execution.run_cache import RunCache
@@ -47,7 +47,7 @@ class Runner:
         self._cleanup, self._has_played = ExitStack(), False
         self._cluster: Executor | None = None
         self._libraries: frozenset[str] = frozenset()
-        self._searched: KnownSpecs = {}
+        self._searched = Findings()
         self.local = self._cleanup.enter_context(options.local_executor())
         self.reused_runs = 0
         self.not_cached: dict[tuple[str, str], str] = {}

@@ -46,8 +46,8 @@ arms and T the horizon.
 
 - **Is told** lists what a policy's defaults use, beyond the problem's plain facts. A *hint*, in code type, is something
   that a learner would not know, and tables mark a policy that reads one with ‡. A parameter that is given or
-  [tuned](tuning.md) needs neither the hint nor T for its default. Where `reward_range` gives the rewards' size away, as in an
-  autoregression, it is a hint too, and marks the policies that scale by it, such as the EXP3 family.
+  [tuned](tuning.md) needs neither the hint nor T for its default. Where `reward_range` gives the rewards' size
+  away, as in an autoregression, it is a hint too, and marks the policies that scale by it, such as EXP3.
 - **Late** and **Absent** say whether it plays with [late rewards, and with arms that come and go](feedback.md).
 - **Costs** is the order of its work. [Performance](performance.md#policies) has timings."""
 LEGEND = """\

@@ -109,6 +109,18 @@ def test_a_subclass_does_not_inherit_the_promise_that_its_index_rises():
     assert plays(Ucb1) == plays(IndexPolicy)
 
 
+@pytest.mark.parametrize("arms", [10, 70], ids=["in vectors", "with ceilings"])
+def test_ucb1_plays_its_formula_while_arms_are_forgotten(arms):
+    policy, rng = Ucb1(Problem(arms=arms, horizon=400), ties="first"), np.random.default_rng(0)
+    for t in range(1, 401):
+        bonuses = [math.sqrt(2 * math.log(t - 1) / each) if each else math.inf for each in policy.pulls]
+        arm = policy.select(t, rng)
+        assert arm == np.argmax(policy.means + bonuses)
+        policy.update(arm, rng.random())
+        if t % 50 == 0:
+            policy.forget(arm)
+
+
 @pytest.mark.slow
 def test_policies_that_skip_arms_can_be_restarted_in_machine_code():
     """A restart copies the learner, which machine code can do only if its parts are not shared."""

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SWITCH, UNIT_ROOT, run
 
-from banditbench import Policy
+from banditbench import InputError, Policy
 from banditbench_plugins.environments.autoregressive import Autoregressive
 from banditbench_plugins.environments.mersenne import MersenneTwister
 
@@ -155,3 +155,15 @@ def test_alarms_are_scored_by_hand():
 def test_policies_are_not_shown_the_truth():
     problem = Autoregressive(100, np.array([[0.123, 0.456], [0.789, 0.25]]), intercept_bound=1).problem
     assert not {"0.123", "0.789"} & set(json.dumps(vars(problem)).replace(",", " ").split())
+
+
+@pytest.mark.parametrize(
+    ("scenario", "cause"),
+    [
+        ({"environment": "random-walk", "arms": 10, "means": [0, 1, 2]}, "it has 3 values, and there are 10 arms"),
+        ({**SWITCH, "change_errors": []}, "one value for each of `changes`"),
+    ],
+)
+def test_parameters_that_disagree_are_refused(scenario, cause):
+    with pytest.raises(InputError, match=cause):
+        run(scenario, ["uniform"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from differential import Snippets
 from support import SWITCH, assert_same_numbers, cli, modes_of, run, write, write_plugin, write_suite
 
 from banditbench import IndexPolicy, Policy
@@ -236,3 +237,16 @@ def test_the_users_settings_of_numba_do_not_reach_the_compiler(setting):
     env = dict([setting.split("=")], BANDITBENCH_CACHE_DIR="cache")
     assert "interpreted" not in cli(*arguments, env=env)
     assert "round 299: IndexError" in cli(*arguments[:-2], env=env, status=1)
+
+
+def test_functions_that_differ_only_in_what_they_call_share_a_form():
+    def forms(body):
+        prelude = f"def inner(x): return {body}\ndef outer(x): return inner(x) + 1"
+        functions = Snippets(["outer(x)"], prelude).translated()[0].with_callees()
+        return [
+            next((each.name, each.form) for each in functions if each.name.startswith(name))
+            for name in ("inner_", "outer_")
+        ]
+
+    (inner, outer), (other_inner, other_outer) = forms("x + x"), forms("x * x")
+    assert inner[1] != other_inner[1] and outer[1] == other_outer[1] and outer[0] != other_outer[0]

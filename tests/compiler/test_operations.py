@@ -58,7 +58,7 @@ def test_a_wrong_operation_is_noticed(monkeypatch):
     assert "Python gives" in tally.fault
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in (1, 2, 3))])
 def test_a_random_policy_plays_alike_in_both_engines(seed):
     assert fuzzer.verdict(seed) == "equal"
 

@@ -95,7 +95,7 @@ def outcome(policy="mine", scenario=SWITCH, **options):
     return int(results.pulls.sel(arm=1).min()), results.attrs["reused_runs"]
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_is_seen_and_the_rest_is_reused(cache, monkeypatch, edit, jobs):
     parts = {"top": "", "init": "pass", "compiled": False} | EDITS[edit]

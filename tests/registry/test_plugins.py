@@ -11,6 +11,7 @@ from support import SWITCH, UNIT_ROOT, assert_same_numbers, cli, run, write, wri
 
 import banditbench
 from banditbench import Environment, InputError, Policy, Problem
+from banditbench.registry.catalogue import Registry
 from banditbench.testing import check, check_plugin
 
 GREEDY = """
@@ -260,3 +261,13 @@ def test_the_check_command_says_which_line_does_not_compile():
     assert len(printed.splitlines()) < 14
     with pytest.raises(AssertionError, match="line 13"):
         check_plugin("my.py")
+
+
+@pytest.mark.parametrize("name", ["lin-ucb", "d-lin-ucb", "sw-lin-ucb"])
+def test_a_built_in_that_is_newer_than_a_users_plugin_leaves_it_the_name(name):
+    mine = type("Mine", (Policy,), {"name": name})
+    assert Registry().add(mine)[0].item is mine
+
+
+def test_a_new_environment_may_not_take_the_name_of_a_suite():
+    assert "the suite name 'pricing' is taken" in cli("plugin", "new", "pricing", "--environment", status=2)

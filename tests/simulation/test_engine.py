@@ -105,3 +105,10 @@ def test_the_main_job_runs_at_full_size():
     assert (results.engine == "compiled").all() and (results.regret.diff("t") >= 0).all()
     assert (results.pulls.sum("arm") == 10_000).all()
     assert results.regret.sel(setting="B", stability=0.999, policy="ar-ucb").dims == ("run", "t")
+
+
+def test_many_drawn_runs_are_the_same_in_worker_processes():
+    scenario = {"environment": "random-piecewise", "availability": 0.8}
+    here, there = (run(scenario, ["uniform"], horizon=20, runs=200, jobs=jobs) for jobs in (1, 2))
+    assert_same_numbers(here, there)
+    assert_same_numbers(here, run(scenario, ["uniform"], horizon=20, runs=200, jobs=1, compiled=False))

@@ -24,9 +24,11 @@ LONG = {
     "compiler.md",
     "compiling.md",
     "feedback.md",
+    "online.md",
     "papers.md",
     "running.md",
     "tuning.md",
+    "tutorial.md",
     "your-data.md",
 }
 

@@ -271,7 +271,8 @@ def test_who_is_told_what_is_recorded():
     assert told.values.tolist() == [["changes", "", "changes", ""]]
 
 
-def test_a_quick_part_of_the_published_regrets():
+@pytest.mark.slow
+def test_a_part_of_the_published_regrets():
     policies = ["restart-oracle", "kl-ucb", "exp3s", "sw-ucb", "d-ucb", "m-ucb", "cusum-ucb", "glr-ucb", "thompson"]
     results = banditbench.run(
         "switching", scenarios=["problem-1[horizon=5000]", "thesis-4"], policies=policies, runs=60

@@ -26,12 +26,14 @@ def test_robust_ar_beats_its_yardstick():
     assert len(ratios) == 3 and np.log(ratios).mean() > np.log(1.25) and ratios.min() > 1 / 1.5
 
 
+@pytest.mark.slow
 def test_no_run_of_robust_ar_keeps_a_wrong_arm_where_the_best_is_unlike_the_rest():
     """A run that did would lose over half as much as uniform play."""
     runs = regrets(["ar-weekly-7", "ar-product-3", "ar-found-odd-arm"], ["robust-ar"], 400)
     assert (runs.sel(policy="robust-ar").max("run") < 0.25 * runs.sel(policy="uniform").mean("run")).all()
 
 
+@pytest.mark.slow
 def test_robust_ar_seldom_gives_up_on_an_arm_with_fewer_plays_than_coefficients():
     """Its yardstick loses 1.7% and 1.3% of what uniform play does."""
     scenarios = ["ar-fresh-sparse-quiet[order=12,*", "ar-found-quiet-trap"]

@@ -42,6 +42,7 @@ def played(scenarios, policies, horizon=300, runs=1, **options):
     return run(scenarios, policies, horizon, runs, compiled=False, jobs=1, **options)
 
 
+@pytest.mark.slow
 def test_a_delay_that_never_comes_about_changes_no_policys_play():
     prompt = played(WORLDS, POLICIES, 200)
     takers = [name for name in POLICIES if name not in PROMPT_ONLY]

@@ -218,6 +218,7 @@ def test_inheritance_properties_constants_and_nested_objects_compile():
     assert_same_numbers(results, run(SWITCH, [Rich], compiled=False))
 
 
+@pytest.mark.slow
 def test_a_corrupt_or_unwritable_code_cache_only_costs_time():
     arguments = "suite", "run", write_suite(policies='["uniform"]'), "-o", "a.nc", "--no-cache"
     expected = cli(*arguments, env={"BANDITBENCH_CACHE_DIR": "cache"})
@@ -231,6 +232,7 @@ def test_a_corrupt_or_unwritable_code_cache_only_costs_time():
 
 
 @pytest.mark.parametrize("setting", ["NUMBA_BOUNDSCHECK=0", "NUMBA_DISABLE_JIT=1"])
+@pytest.mark.slow
 def test_the_users_settings_of_numba_do_not_reach_the_compiler(setting):
     plugin = policy(f"int(self.zeros[t] > 9) if t > {LATE} else 0", fields="self.zeros = np.zeros(299)")
     arguments = "suite", "run", write_suite(policies='["mine"]'), "--plugin", plugin, "--horizon", "298"

@@ -146,6 +146,7 @@ def test_a_late_reward_is_shown_with_the_features_of_its_own_round():
     assert_same_numbers(late, prompt)  # the world is put back as it was
 
 
+@pytest.mark.slow
 def test_contexts_delays_and_availability_are_alike_under_every_engine():
     text = CONTEXTUAL.read_text().replace("return np.argmax(self.X", "return np.argmax(self.away() + self.X")
     text = text.replace("        d = self.X", "        self.available = problem.available\n        d = self.X")

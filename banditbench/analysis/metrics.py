@@ -32,5 +32,10 @@ def deciding_metric(dataset: xr.Dataset) -> str:
     return COST if "query_cost" in dataset and (dataset["query_cost"] > 0).any() else DEFAULT_METRIC
 
 
+def usual_metrics(dataset: xr.Dataset) -> list[str]:
+    """Regret, and then the metric that adds the price of queries if any were paid for."""
+    return list(dict.fromkeys([DEFAULT_METRIC, deciding_metric(dataset)]))
+
+
 def title_of(metric: str) -> str:
     return "regret" if metric == DEFAULT_METRIC else metric.replace("_", " ")

@@ -30,6 +30,10 @@ def marked_policies(dataset: xr.Dataset) -> list[str]:
     return [label + _mark(oracle, hinted) + tuned.get(label, "") for label, oracle, hinted in rows]
 
 
+def marked_by_label(dataset: xr.Dataset) -> dict[str, str]:
+    return dict(zip(dataset["policy"].values, marked_policies(dataset), strict=True))
+
+
 def asked_for(dataset: xr.Dataset) -> xr.DataArray:
     """Which pairs the suite asked for. Tables leave out the others."""
     return dataset["reason"] != NOT_ASKED_FOR

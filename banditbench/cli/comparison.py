@@ -7,13 +7,12 @@ import xarray as xr
 from banditbench.analysis import notes
 from banditbench.analysis.display import display_names, displayed
 from banditbench.analysis.formatting import interval, number
-from banditbench.analysis.metrics import deciding_metric, title_of
+from banditbench.analysis.metrics import deciding_metric, title_of, usual_metrics
 from banditbench.analysis.overview import Mark, basis_of_ranking, cells_of, places_of, sizes_of
 from banditbench.analysis.selection import one_policy
 from banditbench.analysis.standings import Standings
 from banditbench.analysis.tables import commentary, readable, records
 from banditbench.cli.terminal import fits, print_table, say, say_wrapped
-from banditbench.model.variables import DEFAULT_METRIC
 
 _SIGNS = {Mark.NONE: "", Mark.BEST: "*", Mark.TIED: "~", Mark.UNSURE: "?"}
 _MEANINGS = {Mark.BEST: "best mean", Mark.TIED: "tied with it", Mark.UNSURE: "too few runs to tell"}
@@ -33,8 +32,7 @@ def print_comparison(dataset: xr.Dataset, metric: str | None = None, details: bo
 
 
 def _metrics_for(dataset: xr.Dataset, chosen: str | None) -> list[str]:
-    """By default a table of regret, and one that adds the price of queries if any were paid for."""
-    return [chosen] if chosen else list(dict.fromkeys([DEFAULT_METRIC, deciding_metric(dataset)]))
+    return [chosen] if chosen else usual_metrics(dataset)
 
 
 def _print_means(standings: Standings) -> None:
@@ -82,7 +80,7 @@ def _print_in_bands(rows: list[list[str]]) -> None:
 def print_contrast(dataset: xr.Dataset, first: str, second: str, metric: str | None) -> None:
     first, second = (display_names(dataset, "policy")[one_policy(dataset, each)] for each in (first, second))
     dataset = displayed(dataset)
-    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
+    marked = notes.marked_by_label(dataset)
     say_wrapped(f"A = {marked[first]}, B = {marked[second]}", "bold")
     both = {"policy": list(dict.fromkeys([first, second]))}
     tables = [Standings(dataset, each) for each in _metrics_for(dataset.sel(both), metric)]

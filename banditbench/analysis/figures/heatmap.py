@@ -95,8 +95,8 @@ def _tables(dataset: xr.Dataset, means: np.ndarray, x: xr.DataArray, y: xr.DataA
 
 
 def _names(dataset: xr.Dataset, axis: xr.DataArray, values: list[object]) -> list[str]:
-    marked = dict(zip(dataset["policy"].values, notes.marked_policies(dataset), strict=True))
-    return [marked[each] if axis.name == "policy" else shown(each) for each in values]
+    marked = notes.marked_by_label(dataset)
+    return [marked[str(each)] if axis.name == "policy" else shown(each) for each in values]
 
 
 def _scenario_titles(dataset: xr.Dataset, x: xr.DataArray, y: xr.DataArray) -> list[str]:

@@ -18,7 +18,7 @@ from banditbench.analysis.claims import judge
 from banditbench.analysis.display import displayed
 from banditbench.analysis.figures import wanted_figures
 from banditbench.analysis.latex import to_latex
-from banditbench.analysis.metrics import deciding_metric, title_of
+from banditbench.analysis.metrics import title_of, usual_metrics
 from banditbench.analysis.overview import basis_of_ranking, places_of, sizes_of
 from banditbench.analysis.paths import without_paths
 from banditbench.analysis.report import sections
@@ -57,7 +57,7 @@ class Report:
 
         dataset = self._dataset
         shown = displayed(dataset)
-        standings = [Standings(shown, metric) for metric in dict.fromkeys([DEFAULT_METRIC, deciding_metric(dataset)])]
+        standings = [Standings(shown, metric) for metric in usual_metrics(dataset)]
         places, pairs = places_of(standings[-1]), records(standings[0])
         remarks = notes.on_statistics(shown, standings[0].summary(), DEFAULT_METRIC)
         recipe = recipe_for(dataset, self._file)
